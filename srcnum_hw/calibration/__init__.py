@@ -1,0 +1,1 @@
+"""Measuring, storing and applying each channel's errors."""

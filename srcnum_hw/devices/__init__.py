@@ -1,0 +1,1 @@
+"""Radios. Each driver is imported only when it is opened."""

@@ -1,0 +1,1 @@
+"""One simulator for `--device sim`, the emulators, training, evaluation and tests."""

@@ -1,0 +1,166 @@
+"""What a real multichannel receiver does to the signals at its antennas."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+
+from srcnum_hw.simulation.waveforms import complex_noise, phasors
+from srcnum_hw.types import Complex, Real
+
+
+@dataclass(frozen=True)
+class Impairments:
+    """How bad a receiver is. The defaults describe a healthy, uncalibrated 8-bit array.
+
+    Attributes:
+        gain_db: Each channel's gain is off by up to this much, either way.
+        phase_deg: The same for phase.
+        skew_samples: The same for delay.
+        ripple_deg: The same for phase at the edges of the span, relative to its centre.
+        noise_db: The same for the noise floor.
+        noise_tilt_db: The same for the floor at the edges, relative to its centre.
+        noise_coherence: Correlation of the noise between channels, 0 to 1.
+        roll_off_db: Loss of signal and noise at the edges of the span.
+        dc_db: Power of the DC offset over the noise in the whole span. None for no offset.
+        image_db: The worst channel's IQ image against its signal. None for no image.
+        phase_noise_deg: RMS phase jitter, independent between channels.
+        phase_noise_width: Corner of the jitter's spectrum in cycles per sample; 0.5 is white.
+        spurs: Lines, each in one channel, 8 to 13 dB over the floor of a 1024-point spectrum.
+        impulse_rate: Fraction of samples hit by an impulse 15 dB over the noise, in each channel.
+        noise_dbfs: Noise power against full scale, which sets how soon signals clip.
+        bits: Converter resolution. None neither rounds nor clips.
+    """
+
+    gain_db: float = 3.0
+    phase_deg: float = 180.0
+    skew_samples: float = 0.05
+    ripple_deg: float = 3.0
+    noise_db: float = 1.5
+    noise_tilt_db: float = 0.3
+    noise_coherence: float = 0.08
+    roll_off_db: float = 2.5
+    dc_db: float | None = -10.0
+    image_db: float | None = -35.0
+    phase_noise_deg: float = 1.0
+    phase_noise_width: float = 0.002
+    spurs: int = 0
+    impulse_rate: float = 0.0
+    noise_dbfs: float = -26.0
+    bits: int | None = 8
+
+    @classmethod
+    def none(cls) -> Self:
+        """The textbook receiver: equal white noise and nothing else."""
+        zeros: dict[str, int] = {field.name: 0 for field in fields(cls)}
+        return cls(**zeros | {"dc_db": None, "image_db": None, "bits": None, "noise_dbfs": -26})  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, eq=False)
+class Receiver:
+    """One receiver: a draw from `impairments`. Arrays have a value for each channel.
+
+    Change single errors with `dataclasses.replace`. `delay_samples` is positive for a late channel
+    and may be any size. `antenna_db` weakens a channel's signals but not its noise.
+    """
+
+    impairments: Impairments
+    gain_db: Real
+    phase_deg: Real
+    delay_samples: Real
+    ripple_deg: Real
+    antenna_db: Real
+    noise_db: Real
+    noise_tilt_db: Real
+    noise_mixing: Complex
+    dc: Complex
+    image: Complex
+    spurs: tuple[tuple[int, float, float], ...]
+
+    @classmethod
+    def draw(cls, n_channels: int, impairments: Impairments, rng: Generator) -> Self:
+        """Draw every channel's errors at random."""
+
+        def within(limit: float) -> Real:
+            return rng.uniform(-limit, limit, n_channels)
+
+        def offsets(level_db: float | None) -> Complex:
+            size = 0 if level_db is None else 10 ** (level_db / 20)
+            return size * rng.uniform(0.3, 1, n_channels) * np.exp(1j * within(np.pi))
+
+        return cls(
+            impairments,
+            gain_db=within(impairments.gain_db),
+            phase_deg=within(impairments.phase_deg),
+            delay_samples=within(impairments.skew_samples),
+            ripple_deg=within(impairments.ripple_deg),
+            antenna_db=np.zeros(n_channels),
+            noise_db=within(impairments.noise_db),
+            noise_tilt_db=within(impairments.noise_tilt_db),
+            noise_mixing=_noise_mixing(n_channels, impairments.noise_coherence, rng),
+            dc=offsets(impairments.dc_db),
+            image=offsets(impairments.image_db),
+            spurs=tuple(
+                (int(rng.integers(n_channels)), rng.uniform(-0.5, 0.5), rng.uniform(8, 13))
+                for _ in range(impairments.spurs)
+            ),
+        )
+
+    def response(self, frequencies: Real) -> Complex:
+        """Gain (channels, frequencies) at cycles per sample, less whole samples of delay."""
+        edge = (2 * frequencies).astype(np.float32)
+        fraction = self.delay_samples - np.rint(self.delay_samples)
+        terms = [np.radians(self.phase_deg), -np.pi * fraction, np.radians(self.ripple_deg)]
+        phase = np.array(terms, np.float32).T @ np.array([edge**0, edge, edge * edge])
+        gains = (10 ** (self.gain_db / 20)).astype(np.float32)
+        shape = np.exp(np.float32(-self.impairments.roll_off_db / 8.686) * (edge * edge) ** 2)
+        return np.outer(gains, shape) * phasors(phase)
+
+    def noise_amplitude(self, frequencies: Real) -> Real:
+        """RMS noise (channels, frequencies) ahead of the gain; 1 is nominal."""
+        level_db = self.noise_db[:, None] + self.noise_tilt_db[:, None] * 2 * frequencies
+        return np.exp((level_db / 8.686).astype(np.float32))
+
+    def digitize(self, iq: Complex, start: int, rng: Generator) -> Complex:
+        """Mix down and convert, in place, (channels, samples) in noise units from `start` on."""
+        flaws = self.impairments
+        if flaws.phase_noise_deg:
+            iq *= _jitter(flaws, len(iq), iq.shape[1], rng)
+        if flaws.image_db is not None:
+            iq += self.image.astype(np.complex64)[:, None] * iq.conj()
+        for channel, frequency, level_db in self.spurs:
+            amplitude = 10 ** ((level_db + self.gain_db[channel]) / 20) / 32
+            times = np.arange(start, start + iq.shape[1])
+            iq[channel] += amplitude * np.exp(2j * np.pi * frequency * times)
+        hits = rng.integers(iq.size, size=rng.poisson(flaws.impulse_rate * iq.size))
+        iq.flat[hits] += 10 ** (15 / 20) * complex_noise(rng, hits.size)
+        iq += self.dc.astype(np.complex64)[:, None]
+        iq *= np.float32(10 ** (flaws.noise_dbfs / 20))
+        if flaws.bits is not None:
+            top = np.float32(2 ** (flaws.bits - 1) - 0.5)
+            parts = iq.view(np.float32)
+            np.floor(parts * top, out=parts)
+            parts += np.float32(0.5)
+            np.clip(parts, -top, top, out=parts)
+            parts *= 1 / top
+        return iq
+
+
+def _noise_mixing(n_channels: int, coherence: float, rng: Generator) -> Complex:
+    """A square root of a correlation matrix with one to `n_channels` common noise sources."""
+    common = complex_noise(rng, n_channels, int(rng.choice([1, 1, 2, n_channels])))
+    common /= np.linalg.norm(common, axis=1, keepdims=True)
+    correlation = coherence * common @ common.conj().T + (1 - coherence) * np.eye(n_channels)
+    return np.linalg.cholesky(correlation).astype(np.complex64)
+
+
+def _jitter(flaws: Impairments, n_channels: int, n_samples: int, rng: Generator) -> Complex:
+    """Unit phasors whose phase has a Lorentzian spectrum, drawn at a low rate and held."""
+    hold = max(1, int(1 / (32 * flaws.phase_noise_width)))
+    n_knots = 2 ** int(np.ceil(np.log2(n_samples / hold + 8)))
+    shape = 1 / np.hypot(1, np.fft.rfftfreq(n_knots, hold) / flaws.phase_noise_width)
+    shape *= np.radians(flaws.phase_noise_deg) / np.sqrt(np.mean(shape**2))
+    spectrum = complex_noise(rng, n_channels, shape.size) * shape.astype(np.float32)
+    phase = np.fft.irfft(spectrum, norm="ortho")[:, : -(-n_samples // hold)]
+    return np.repeat(phasors(phase), hold, axis=1)[:, :n_samples]

@@ -1,0 +1,1 @@
+"""A KrakenSDR as each of its three routes presents it."""

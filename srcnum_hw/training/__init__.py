@@ -1,0 +1,1 @@
+"""Training of the networks. Only this package imports PyTorch."""

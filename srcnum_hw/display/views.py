@@ -1,6 +1,7 @@
 """Chooses how reports reach stdout: as the dashboard, plain lines or JSON lines."""
 
 import json
+import os
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -27,7 +28,11 @@ def open_view(source: Source, *, as_json: bool = False) -> AbstractContextManage
     """The view that suits stdout, for a `with` block: the dashboard on a terminal, or lines."""
     if as_json:
         return nullcontext(_Lines(json_line))
-    return nullcontext(_Lines(plain_line))
+    if not sys.stdout.isatty() or os.environ.get("TERM") in ("dumb", "unknown"):
+        return nullcontext(_Lines(plain_line))
+    from srcnum_hw.display.dashboard.terminal import open_dashboard
+
+    return open_dashboard(source)
 
 
 def json_line(info: FrameInfo, report: Report) -> str:

@@ -57,6 +57,12 @@ class Array:
         distances = np.linalg.norm(self.points_m[:, None] - self.points_m, axis=-1)
         return float(np.sort(distances, axis=1)[:, 1].max())
 
+    @property
+    def is_straight(self) -> bool:
+        """The elements lie on one line, so the array cannot tell its two sides apart."""
+        length, width = np.linalg.svd(self.points_m - self.points_m.mean(axis=0), compute_uv=False)
+        return bool(width < 1e-3 * length)
+
     def steering(self, bearings_deg: ArrayLike, frequency_hz: float) -> Complex:
         """Plane-wave responses exp(j 2 pi (x cos b - y sin b) / wavelength): (..., n_sensors)."""
         bearings = np.radians(np.asarray(bearings_deg, dtype=float))[..., None]

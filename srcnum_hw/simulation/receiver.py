@@ -1,7 +1,7 @@
 """What a real multichannel receiver does to the signals at its antennas."""
 
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -20,7 +20,7 @@ class Impairments:
         skew_samples: The same for delay.
         ripple_deg: The same for phase at the edges of the span, relative to its centre.
         noise_db: The same for the noise floor.
-        noise_tilt_db: The same for the floor at the edges, relative to its centre.
+        noise_colour_db: The same for the floor's tilt and its bow, from centre to edge.
         noise_coherence: Correlation of the noise between channels, 0 to 1.
         roll_off_db: Loss of signal and noise at the edges of the span.
         dc_db: Power of the DC offset over the noise in the whole span. None for no offset.
@@ -29,6 +29,7 @@ class Impairments:
         phase_noise_width: Corner of the jitter's spectrum in cycles per sample; 0.5 is white.
         spurs: Lines, each in one channel, 8 to 13 dB over the floor of a 1024-point spectrum.
         impulse_rate: Fraction of samples hit by an impulse 15 dB over the noise, in each channel.
+        compression: The worst channel's loss of amplitude at full scale, 0 to 0.5.
         noise_dbfs: Noise power against full scale, which sets how soon signals clip.
         bits: Converter resolution. None neither rounds nor clips.
     """
@@ -38,7 +39,7 @@ class Impairments:
     skew_samples: float = 0.05
     ripple_deg: float = 3.0
     noise_db: float = 1.5
-    noise_tilt_db: float = 0.3
+    noise_colour_db: float = 0.2
     noise_coherence: float = 0.08
     roll_off_db: float = 2.5
     dc_db: float | None = -10.0
@@ -47,14 +48,16 @@ class Impairments:
     phase_noise_width: float = 0.002
     spurs: int = 0
     impulse_rate: float = 0.0
+    compression: float = 0.0
     noise_dbfs: float = -26.0
     bits: int | None = 8
 
     @classmethod
     def none(cls) -> Self:
         """The textbook receiver: equal white noise and nothing else."""
-        zeros: dict[str, int] = {field.name: 0 for field in fields(cls)}
-        return cls(**zeros | {"dc_db": None, "image_db": None, "bits": None, "noise_dbfs": -26})  # type: ignore[arg-type]
+        zeros: dict[str, Any] = {field.name: 0 for field in fields(cls)}
+        absent = dict.fromkeys(["dc_db", "image_db", "bits"])
+        return cls(**zeros | absent | {"noise_dbfs": cls.noise_dbfs})
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +76,12 @@ class Receiver:
     antenna_db: Real
     noise_db: Real
     noise_tilt_db: Real
+    noise_bow_db: Real
     noise_mixing: Complex
     dc: Complex
     image: Complex
     spurs: tuple[tuple[int, float, float], ...]
+    compression: Real
 
     @classmethod
     def draw(cls, n_channels: int, impairments: Impairments, rng: Generator) -> Self:
@@ -97,7 +102,8 @@ class Receiver:
             ripple_deg=within(impairments.ripple_deg),
             antenna_db=np.zeros(n_channels),
             noise_db=within(impairments.noise_db),
-            noise_tilt_db=within(impairments.noise_tilt_db),
+            noise_tilt_db=within(impairments.noise_colour_db),
+            noise_bow_db=within(impairments.noise_colour_db),
             noise_mixing=_noise_mixing(n_channels, impairments.noise_coherence, rng),
             dc=offsets(impairments.dc_db),
             image=offsets(impairments.image_db),
@@ -105,6 +111,7 @@ class Receiver:
                 (int(rng.integers(n_channels)), rng.uniform(-0.5, 0.5), rng.uniform(8, 13))
                 for _ in range(impairments.spurs)
             ),
+            compression=impairments.compression * rng.uniform(0.3, 1, n_channels),
         )
 
     def response(self, frequencies: Real) -> Complex:
@@ -119,8 +126,9 @@ class Receiver:
 
     def noise_amplitude(self, frequencies: Real) -> Real:
         """RMS noise (channels, frequencies) ahead of the gain; 1 is nominal."""
-        level_db = self.noise_db[:, None] + self.noise_tilt_db[:, None] * 2 * frequencies
-        return np.exp((level_db / 8.686).astype(np.float32))
+        edge = (2 * frequencies).astype(np.float32)
+        terms = np.array([self.noise_db, self.noise_tilt_db, self.noise_bow_db], np.float32)
+        return np.exp(terms.T / 8.686 @ np.array([edge**0, edge, edge * edge]))
 
     def digitize(self, iq: Complex, start: int, rng: Generator) -> Complex:
         """Mix down and convert, in place, (channels, samples) in noise units from `start` on."""
@@ -137,6 +145,8 @@ class Receiver:
         iq.flat[hits] += 10 ** (15 / 20) * complex_noise(rng, hits.size)
         iq += self.dc.astype(np.complex64)[:, None]
         iq *= np.float32(10 ** (flaws.noise_dbfs / 20))
+        if flaws.compression:
+            iq /= 1 + self.compression.astype(np.float32)[:, None] * np.minimum(np.abs(iq) ** 2, 2)
         if flaws.bits is not None:
             top = np.float32(2 ** (flaws.bits - 1) - 0.5)
             parts = iq.view(np.float32)

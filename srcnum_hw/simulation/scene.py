@@ -53,7 +53,10 @@ class Emitter:
 
     def is_on(self, times_s: Real) -> Mask:
         """Whether it transmits at each of `times_s`."""
-        return (times_s - self.start_s) % self.period_s < self.stop_s - self.start_s
+        since_s = times_s - self.start_s
+        if not math.isinf(self.period_s):
+            since_s -= self.period_s * np.floor(since_s / self.period_s)
+        return (since_s >= 0) & (since_s < self.stop_s - self.start_s)
 
     def seconds_on(self, start_s: float, stop_s: float) -> float:
         """How long it transmits between two times."""

@@ -30,6 +30,7 @@ _RANGES = {
     "bits": (2, 16),
     "center_hz": (1, 1e12),
     "channels": (MIN_CHANNELS, MAX_CHANNELS),
+    "compression": (0, 0.5),
     "delay_samples": (-32, 32),
     "impulse_rate": (0, 0.1),
     "noise_coherence": (0, 0.99),

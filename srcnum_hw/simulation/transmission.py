@@ -15,6 +15,7 @@ from srcnum_hw.types import Complex
 # A block is 16 parts: 14 are kept and one at each end absorbs the filters' transients.
 PARTS, KEPT_PARTS = 16, 14
 _MIN_PART = 8
+_ALIAS_EDGE = 0.55
 
 
 def shortest_part(emitter: Emitter, sample_rate_hz: float) -> float:
@@ -43,9 +44,11 @@ class Transmission:
         else:
             shape = waveform.shaping(own_frequencies * waveform.oversampling)
             shape /= np.sqrt(np.mean(shape**2))
-        first = size // 2 + round(self._offset_bins) - own_size // 2
-        low, high = np.clip([first, first + own_size], 0, size)
-        self._bins, self._own_bins = slice(low, high), slice(low - first, high - first)
+        places = size // 2 + round(self._offset_bins) - own_size // 2 + np.arange(own_size)
+        # What lies just outside the span gets past the anti-alias filter and folds into it.
+        shape *= cosine_edge(places / size - 0.5, 0.5, _ALIAS_EDGE) ** 2
+        self._places = places % size
+        self._bins = slice(places[0], places[-1] + 1) if 0 <= places[0] <= size - own_size else None
         self._shape = (shape * emitter.power(sample_rate_hz) ** 0.5).astype(np.float32)
 
     def block(self, start: int) -> tuple[slice, Complex]:
@@ -63,10 +66,17 @@ class Transmission:
         cycles = self._offset_bins * start / size % 1
         carrier = cycles + residue / baseband.size * np.arange(baseband.size)
         baseband *= phasors(2 * np.pi * carrier)
-        spectrum = (fft.fftshift(fft.fft(baseband, norm="forward")) * self._shape)[self._own_bins]
-        if duty > 1 - 1e-9:
+        spectrum = fft.fftshift(fft.fft(baseband, norm="forward")) * self._shape
+        keyed = duty < 1 - 1e-9
+        if self._bins is not None and not keyed:
             return self._bins, spectrum
-        return slice(0, size), self._keyed(spectrum, start)
+        whole = np.zeros(size, np.complex64)
+        np.add.at(whole, self._places, spectrum)
+        if keyed:
+            # Switching at the full rate splatters over the whole span.
+            times_s = (start - self._part + np.arange(size)) / self._sample_rate_hz
+            whole = fft.fft(fft.ifft(whole) * self.emitter.is_on(times_s))
+        return slice(0, size), whole
 
     def _advance(self) -> Complex:
         pieces, size = [self._pending], PARTS * self._own_part
@@ -77,10 +87,3 @@ class Transmission:
         samples = np.concatenate(pieces, dtype=np.complex64)
         self._pending = samples[KEPT_PARTS * self._own_part :].copy()
         return samples[:size]
-
-    def _keyed(self, spectrum: Complex, start: int) -> Complex:
-        """Switch the signal on and off at the full rate, which splatters over the whole span."""
-        whole = np.zeros(PARTS * self._part, np.complex64)
-        whole[self._bins] = spectrum
-        times_s = (start - self._part + np.arange(whole.size)) / self._sample_rate_hz
-        return fft.fft(fft.ifft(whole) * self.emitter.is_on(times_s))

@@ -1,0 +1,1 @@
+"""Recordings: a reader for each format, one way to cut them into frames, and a SigMF writer."""

@@ -18,7 +18,7 @@ MAX_POINTS = 4096
 _ERRORS = {"delay_samples": MAX_FRAME_SAMPLES, "gain_db": 100, "phase_deg": 3600}
 _RIPPLES = {"ripple_db": 100, "ripple_deg": 3600}
 _CONDITIONS = {"center_hz": 1e12, "sample_rate_hz": 1e12, "receiver_gain_db": 200}
-_LABELS = {"device": str, "reference": str, "has_phase": bool, "relative": bool}
+_LABELS = {"device": str, "reference": str, "has_phase": bool, "relative": bool, "lasting": bool}
 
 
 def encode(calibration: Calibration) -> dict[str, Any]:

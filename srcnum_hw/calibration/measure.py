@@ -1,12 +1,12 @@
 """Each channel's delay, gain and phase across the band, from a signal that all of them share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import fft
 
 from srcnum_hw.calibration.fitting import fit_curve
-from srcnum_hw.calibration.model import RIPPLE_FREQUENCIES, Calibration, shift, wrap_deg
+from srcnum_hw.calibration.model import RIPPLE_FREQUENCIES, Calibration, shift, through, wrap_deg
 from srcnum_hw.calibration.reference import (
     MIN_SAMPLES,
     UnusableReferenceError,
@@ -22,6 +22,7 @@ MAX_DELAY_SAMPLES = 2**17
 _SEARCH_SAMPLES = 3 * MAX_DELAY_SAMPLES
 _PEAK_DEVIATIONS = 6.0
 _POINT_BINS = 8
+_BROAD_SPAN = 0.4
 _MAX_DEGREE = 9
 _LARGEST_IMAGE = 0.15
 _LARGEST_MISFIT_DEG, _LARGEST_RIPPLE_DEG = 5.0, 60.0
@@ -40,6 +41,23 @@ class Measurement:
     snr_db: Real
     edges: tuple[float, float]
 
+    @property
+    def middle(self) -> float:
+        return (self.edges[0] + self.edges[1]) / 2
+
+    @property
+    def is_broad(self) -> bool:
+        """The reference spans enough of the band to show delay and ripple."""
+        return self.edges[1] - self.edges[0] > _BROAD_SPAN
+
+    def errors(self) -> Calibration:
+        """Only what the reference showed for sure: if narrow, gain and phase at its frequency."""
+        found = self.calibration
+        if self.is_broad:
+            return found
+        phase_deg = wrap_deg(found.phase_deg - 360 * self.middle * found.delay_samples)
+        return Calibration(np.zeros(found.n_channels), found.gain_db, phase_deg)
+
 
 def measure_delays(iq: Complex) -> Real:
     """Samples by which each channel of a broadband reference (channels, samples) lags channel 0."""
@@ -56,21 +74,31 @@ def measure(iq: Complex) -> Calibration:
 
 
 def examine(
-    iq: Complex, *, band: tuple[float, float] | None = None, allow_narrow: bool = False
+    iq: Complex,
+    *,
+    known: Calibration | None = None,
+    band: tuple[float, float] | None = None,
+    allow_narrow: bool = False,
 ) -> Measurement:
     """Like `measure`, with the quality of the reference.
 
     Args:
+        known: Errors to take out first. The result is then what they leave.
         band: Look only between these frequencies, in cycles per sample.
         allow_narrow: Accept tones, or a signal that fills less than half the span. A delay that
             such a reference cannot reveal is given as 0.
     """
     iq = np.asarray(iq, np.complex64)
+    if known:
+        iq = known.align(iq)
     check_samples(iq)
     iq = _without_images(iq)
     lags = whole_lags(iq)
     iq = shift(iq, lags)
     spectra = cross_spectra(iq, bin_count(iq.shape[1], snapshots=32, fewest=64, most=1024))
+    if known:
+        correction = 1 / known.response(spectra.frequencies)
+        spectra = replace(spectra, covariances=through(spectra.covariances, correction))
     frequencies, covariances, snapshots = _points(
         spectra, reference_bins(spectra, band, allow_narrow)
     )
@@ -86,7 +114,7 @@ def examine(
     return Measurement(
         Calibration(*errors),  # type: ignore[arg-type]
         10 * np.log10(np.median(snr, axis=0)),
-        (frequencies[0], frequencies[-1]),
+        (float(frequencies[0]), float(frequencies[-1])),
     )
 
 
@@ -162,7 +190,7 @@ def _fit_channel(
     """One channel's delay, gain, phase, and ripple of gain and phase, as `Calibration` has them."""
     middle = np.angle(np.sum(products / np.abs(products)))
     phases = middle + np.angle(products * np.exp(-1j * middle)) - 2 * np.pi * frequencies * lag
-    if np.ptp(frequencies) > 0.5:
+    if np.ptp(frequencies) > _BROAD_SPAN:
         most = int(np.clip((len(frequencies) - 1) // 2, 1, _MAX_DEGREE))
         gain_degrees, phase_degrees = range(most + 1), range(1, most + 1)
     else:

@@ -35,6 +35,7 @@ class Calibration:
             start at -0.5 cycles per sample. White noise has its variance in every bin.
         relative: It was measured on samples that the radio's own calibration had corrected, so
             it holds only what lies outside that loop: cables and antennas.
+        lasting: False if the radio lost these phases when it was closed.
         device, center_hz, sample_rate_hz, receiver_gain_db: Where it holds. None for anywhere.
         reference: What it was measured against, in words.
     """
@@ -47,6 +48,7 @@ class Calibration:
     has_phase: bool = True
     noise: Complex | None = field(default=None, repr=False)
     relative: bool = False
+    lasting: bool = True
     array: Array | None = None
     device: str | None = None
     center_hz: float | None = None
@@ -118,7 +120,13 @@ class Calibration:
         if self.noise is None:
             return total
         added = total.response(self._noise_frequencies) / self.response(self._noise_frequencies)
-        return replace(total, noise=self.noise * added[:, :, None] * added[:, None].conj())
+        return replace(total, noise=through(self.noise, added))
+
+    def times(self, factor: float) -> "Calibration":
+        """Every error multiplied by `factor`, without the noise. -1 gives the inverse."""
+        names = ("delay_samples", "gain_db", "phase_deg", "ripple_db", "ripple_deg")
+        errors = {name: factor * value for name in names if (value := vars(self)[name]) is not None}
+        return replace(self, noise=None, **errors)
 
     def for_frame(self, frame: Frame) -> "Calibration":
         """What to apply to `frame`: a relative calibration adds to the one that the frame carries.
@@ -129,10 +137,21 @@ class Calibration:
             return _composed(self, frame.calibration)
         return self
 
+    def holding_for(self, frame: Frame) -> "Calibration":
+        """The same errors, tied to the frequency, rate and gain of `frame`."""
+        return replace(
+            self,
+            center_hz=frame.center_hz or self.center_hz,
+            sample_rate_hz=frame.sample_rate_hz or self.sample_rate_hz,
+            receiver_gain_db=self.receiver_gain_db if frame.gain_db is None else frame.gain_db,
+        )
+
     def mismatch(self, frame: Frame) -> str | None:
         """Why this calibration does not hold for `frame`, or None if it does."""
         if self.n_channels != frame.n_channels:
             return f"it is for {self.n_channels} channels, not {frame.n_channels}"
+        if not self.lasting:
+            return "that radio's phases change each time it is opened"
         if _differ(self.center_hz, frame.center_hz, abs_tol=_SAME_CENTER_HZ):
             return f"it was measured at {_hz(self.center_hz)}, not {_hz(frame.center_hz)}"
         if _differ(self.sample_rate_hz, frame.sample_rate_hz, rel_tol=_SAME_RATE):
@@ -174,6 +193,11 @@ def shift(iq: Complex, delays: Integers) -> Complex:
             f"{iq.shape[1]}. Use a longer --frame."
         )
     return np.array([row[start : start + length] for row, start in zip(iq, starts, strict=True)])
+
+
+def through(covariances: Complex, gains: Complex) -> Complex:
+    """(bins, channels, channels) after each channel is multiplied by `gains` (bins, channels)."""
+    return covariances * gains[:, :, None] * gains[:, None].conj()
 
 
 def wrap_deg(phase_deg: Real) -> Real:

@@ -9,11 +9,11 @@ from srcnum_hw.types import Complex, Mask, Real
 
 MIN_SAMPLES = 1024
 MIN_SNR_DB = 6.0
-# Aliases spoil the phase beyond this many cycles per sample.
-USABLE_EDGE = 0.45
 
+# Aliases spoil the phase beyond this many cycles per sample.
+_USABLE_EDGE = 0.45
 # Clipping this share of the values lowers a channel's gain by about 0.03 dB.
-_MOST_CLIPPED = 0.003
+_MOST_CLIPPED, _FEWEST_LEVELS = 0.003, 8
 # Idle receivers' noise is up to 0.4 coherent, which reads as an SNR of -2 dB.
 _ABSENT_SNR_DB = -1.5
 _NARROW_SNR_DB, _NARROW_DEPTH_DB, _NARROW_POWER_SHARE = 12.0, 15.0, 0.05
@@ -42,10 +42,7 @@ def check_samples(iq: Complex, subject: str = "reference") -> None:
         # Whatever the scale, only a converter's limit is hit exactly again and again.
         at_limits = sum(np.count_nonzero((p == low) | (p == high)) - 2 for p, low, high in parts)
         if (share := at_limits / (2 * row.size)) > _MOST_CLIPPED:
-            raise UnusableReferenceError(
-                f"The {subject} is clipped: {share:.1%} of channel {channel}'s values are at the "
-                "converter's limit. Lower --gain, or add attenuation."
-            )
+            raise _clipped(subject, channel, share, np.unique(row.real).size)
 
 
 def pair_snr(covariances: Complex) -> Real:
@@ -54,13 +51,19 @@ def pair_snr(covariances: Complex) -> Real:
     return size / (1 - size)
 
 
+def usable_bins(spectra: CrossSpectra) -> Mask:
+    """Every bin but those at DC and at the edges of the span."""
+    offsets = np.abs(spectra.frequencies)
+    return (offsets <= _USABLE_EDGE) & (offsets > 1.5 / len(offsets))
+
+
 def reference_bins(
     spectra: CrossSpectra, band: tuple[float, float] | None, allow_narrow: bool
 ) -> Mask:
-    """The bins that hold the reference in every channel. DC and the edges are never among them."""
+    """The usable bins that hold the reference in every channel."""
     frequencies, covariances = spectra.frequencies, spectra.covariances
     low, high = band or (-0.5, 0.5)
-    usable = (np.abs(frequencies) <= USABLE_EDGE) & (np.abs(frequencies) > 1.5 / len(frequencies))
+    usable = usable_bins(spectra)
     searched = usable & (frequencies >= low) & (frequencies <= high)
     if not searched.any():
         raise UnusableReferenceError(
@@ -90,6 +93,18 @@ def reference_bins(
             "be a spur. If that is the reference, raise its level or name it with --band."
         )
     return heard
+
+
+def _clipped(subject: str, channel: int, share: float, n_levels: int) -> UnusableReferenceError:
+    if n_levels < _FEWEST_LEVELS:
+        return UnusableReferenceError(
+            f"The {subject} is absent, too weak or wholly clipped: channel {channel} takes only "
+            f"{n_levels} different values. Check the level, and change --gain."
+        )
+    return UnusableReferenceError(
+        f"The {subject} is clipped: {share:.1%} of channel {channel}'s values are at the "
+        "converter's limit. Lower --gain, or add attenuation."
+    )
 
 
 def _refusal(snr_db: Real, needed_db: float) -> UnusableReferenceError:

@@ -78,7 +78,8 @@ def lookup(device: Radio, frame: Frame) -> Calibration | None:
 def invalidation(calibration: Calibration, device: Radio, frame: Frame) -> str | None:
     """What the radio has done since `calibration` was measured that voids it, if anything."""
     if calibration.relative != corrects_itself(frame):
-        return f"it was measured {'with' if calibration.relative else 'without'} the radio's own"
+        state = "running" if calibration.relative else "not running"
+        return f"it was measured while the radio's own calibration was {state}"
     if not calibration.relative and not device.keeps_phase:
         return "this radio's phases change whenever it is tuned or powered up"
     return None

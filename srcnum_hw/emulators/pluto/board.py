@@ -111,7 +111,7 @@ class EmulatedBoard:
 
     def _receiver(self) -> Receiver:
         receiver, channels = self.scene.receiver, np.arange(self.scene.array.n_sensors)
-        gains_db = np.array([self._gain_db(min(c, self.n_receivers - 1)) for c in channels])
+        gains_db = np.array([self._gain_db(c % self.n_receivers) for c in channels.tolist()])
         second, second_chip = channels % 2, channels >= 2
         turn_deg = 180 + _LNA_STEP_DEG * np.searchsorted(_LNA_STEPS_DB, gains_db, side="right")
         noise_dbfs = _NOISE_DBFS + gains_db[0] - _NOMINAL_GAIN_DB

@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -55,11 +56,12 @@ def _count(device: str, n_frames: int | None, as_json: bool, given: dict[str, An
         try:
             with open_view(radio, as_json=as_json) as view, acquisition:
                 for frame, label in islice(calibrated, n_frames):
-                    info = FrameInfo.of(
-                        frame, radio, dropped=acquisition.dropped, calibration=label
-                    )
-                    view.show(info, counter.count(frame))
+                    report = counter.count(frame)
                     n_counted += 1
+                    dropped = acquisition.dropped
+                    view.show(
+                        FrameInfo.of(frame, radio, dropped=dropped, calibration=label), report
+                    )
         finally:
             _log.info(
                 "Counted %d frame%s, dropped %d.%s",
@@ -102,7 +104,8 @@ def _interrupted_once() -> Iterator[None]:
 
     def interrupt(*_: object) -> None:
         nonlocal interrupted
-        if not interrupted:
+        # With no exception on its way up, the last interrupt was swallowed, as in a finalizer.
+        if not interrupted or sys.exception() is None:
             interrupted = True
             raise KeyboardInterrupt
 

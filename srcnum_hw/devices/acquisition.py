@@ -12,6 +12,7 @@ from srcnum_hw.frame import Frame
 
 _FEWEST_FRAMES, _MOST_FRAMES = 2, 4096
 _MOST_BYTES = 256 * 2**20
+_SIGNAL_CHECK_S = 0.2
 
 
 class Acquisition:
@@ -56,7 +57,9 @@ class Acquisition:
 
     def _take(self) -> Frame | None:
         with self._changed:
-            self._changed.wait_for(lambda: self._frames or self._closed)
+            while not (self._frames or self._closed):
+                # Python does not see a signal that comes just as a wait begins until it ends.
+                self._changed.wait(_SIGNAL_CHECK_S)
             return self._frames.popleft() if self._frames else None
 
     def _acquire(self) -> None:

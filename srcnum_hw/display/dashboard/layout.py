@@ -50,19 +50,15 @@ def draw(
 
 
 def _lines(state: State, notices: Notices, width: int, height: int) -> list[Line]:
-    stale = notices.status is not None
+    stale = bool(notices.status)
     title = title_line(notices.name, state, width)
     footer = message_lines(notices.status or notices.message or "", stale, width)
     if state.steady is None:
         return [title, [], [Segment(" Waiting for the first frame.", LABEL)], [], *footer]
     health, levels = health_lines(state, width)
-    if stale:
-        footer.append(levels)
-    else:
-        footer += [health, levels]
-    if Segment.get_line_length(footer[-2]) + len(notices.hint) + 2 <= width:
-        hint = Segment(notices.hint, LABEL)
-        footer[-2] = [*fit(footer[-2], width - len(notices.hint) - 1), hint]
+    if Segment.get_line_length(health) + len(notices.hint) + 2 <= width:
+        health = [*fit(health, width - len(notices.hint) - 1), Segment(notices.hint, LABEL)]
+    footer += [levels] if stale else [health, levels]
     top = _top(state, state.steady, stale, width, large=height >= 46 and width >= 120)
     n_rows = height - 1 - len(top) - len(footer)
     return [title, *top, *_middle(state, state.steady, width, n_rows), *footer]

@@ -40,7 +40,7 @@ def spectrum_panel(state: State, bands: list[Band], width: int, height: int) -> 
         columns = _columns(band, n_columns)
         for column in columns:
             styles[column], marks[column] = band_style(band), "━"
-        marks[columns[len(columns) // 2]] = band_letter(index)
+        marks[columns[(len(columns) - 1) // 2]] = band_letter(index)
     mark_row = [
         Segment("".join(mark for _, mark in run), BOLD + style)
         for style, run in groupby(zip(styles, marks, strict=True), key=lambda cell: cell[0])
@@ -70,7 +70,9 @@ def _resample(spectrum_db: Real, n_columns: int) -> Real:
     """The highest bin in each column, so that a narrow signal is never lost."""
     if spectrum_db.size == 0:
         return np.full(n_columns, np.nan)
-    return np.fmax.reduceat(spectrum_db, np.arange(n_columns) * spectrum_db.size // n_columns)
+    # Bin 0 is centred on the left edge, so a column starts at the bin nearest to its own.
+    starts = np.rint(np.arange(n_columns) * spectrum_db.size / n_columns).astype(int)
+    return np.fmax.reduceat(spectrum_db, starts.clip(max=spectrum_db.size - 1))
 
 
 def _columns(band: Band, n_columns: int) -> range:

@@ -93,6 +93,11 @@ def fit_many(
     return [_export(layers, index, recipe) for index in range(n_networks)]
 
 
+def loss_of(network: Network, features: Real, targets: Real | Integers, loss: Loss) -> float:
+    """A fitted network's mean loss on features (samples, inputs) and their targets."""
+    return loss(torch.as_tensor(network(features)), torch.as_tensor(targets)).item()
+
+
 def _new_layer(
     n_networks: int, n_inputs: int, n_outputs: int, generator: torch.Generator
 ) -> tuple[Tensor, Tensor]:

@@ -20,6 +20,7 @@ class Recording(Source):
 
     Attributes:
         n_samples: Per channel, in all frames together.
+        span: Where its first frame starts and its last one ends, in sample periods.
     """
 
     def __init__(self, name: str, segments: Sequence[Segment], frame: int | None = None) -> None:
@@ -27,6 +28,7 @@ class Recording(Source):
         self._segments, self._frame = segments, frame
         self.n_channels = segments[0].samples.n_channels
         self.n_samples = sum(segment.n_samples for segment in segments)
+        self.span = segments[0].position, segments[-1].end
         self.sample_rate_hz = segments[0].setup.sample_rate_hz
 
     def __iter__(self) -> Iterator[Frame]:

@@ -102,7 +102,7 @@ def _read(files: list[Path], hints: Hints) -> list[Take]:
     read: Reader = import_module(f"{__package__}.formats.{module}").read
     takes = read(files, replace(hints, format=format))
     for track in (track for take in takes for track in take):
-        if not track.n_samples:
+        if not track.n_samples and not any(s.setup.unusable for s in track.segments):
             raise InputError(f"{track.name} holds no samples. Record or copy it again.")
     if all(len(take) == take[0].n_channels == 1 for take in takes):
         return [[track for (track,) in takes]]
@@ -129,7 +129,14 @@ def _join_channels(
         if len(take) == 1:
             tracks += take
             continue
-        tracks.append(side_by_side(take))
+        shifts = None
+        if align and sum(track.n_channels for track in take) == len(take) <= MAX_CHANNELS:
+            from srcnum_hw.recordings.alignment import find_shifts
+
+            shifts = find_shifts(take, calibration)
+            # A recorder that starts its channels together once does so every time.
+            align = any(shifts)
+        tracks.append(side_by_side(take, shifts))
         left_out += max(track.n_samples for track in take) - tracks[-1].n_samples
     if left_out:
         _log.info("Left out up to %d samples that are not in every channel's file.", left_out)

@@ -30,7 +30,7 @@ class SigmfWriter:
 
     Args:
         path: NAME, with or without a SigMF extension.
-        fields: More keys for the `global` object, such as `core:description`.
+        fields: More keys for the `global` object, such as `core:hw`. It is read at each write.
 
     Attributes:
         n_samples: Written so far, per channel.
@@ -50,7 +50,7 @@ class SigmfWriter:
             if not overwrite:
                 raise InputError(f"{existing} exists. Choose another name, or give --overwrite.")
         self.n_samples = 0
-        self._overwrite, self._fields = overwrite, fields or {}
+        self._overwrite, self._fields = overwrite, {} if fields is None else fields
         self._file: FileIO | None = None
         self._stream: dict[str, Any] = {}
         self._captures: list[dict[str, Any]] = []
@@ -58,6 +58,10 @@ class SigmfWriter:
         self._conditions: dict[str, Any] = {}
         self._instant_bytes = 1
         self._origin_s = 0.0
+
+    @property
+    def n_bytes(self) -> int:
+        return self.n_samples * self._instant_bytes
 
     def write(self, frame: Frame) -> None:
         """Append a frame. Its channels, rate and sample format must be those of the first."""
@@ -68,6 +72,7 @@ class SigmfWriter:
                 f"The channels, sample rate or sample type changed, which {self.meta_path} cannot "
                 "hold. What came before is saved; start another recording."
             )
+        before = self.n_samples
         try:
             self._describe(frame)
             for start in range(0, frame.n_samples, _BLOCK_SAMPLES):
@@ -77,6 +82,9 @@ class SigmfWriter:
                 while rest.size:
                     rest = rest[self._file.write(rest.data) :]
                 self.n_samples += len(instants)
+        except KeyboardInterrupt:
+            self.n_samples = before
+            raise
         except OSError as error:
             raise SrcnumError(
                 f"Cannot write {self.data_path}: {error.strerror}. The first {self.n_samples} "
@@ -88,7 +96,7 @@ class SigmfWriter:
         if self._file is None or self._file.closed:
             return
         with self._file:
-            self._file.truncate(self.n_samples * self._instant_bytes)
+            self._file.truncate(self.n_bytes)
         if not self.n_samples:
             self.data_path.unlink(missing_ok=True)
             self.meta_path.unlink(missing_ok=True)

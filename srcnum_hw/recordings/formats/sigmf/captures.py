@@ -1,5 +1,6 @@
 """What one metadata file says about its samples: core, `spatial` and our own `srcnum` keys."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from srcnum_hw.calibration.model import Calibration
 
 FORMAT_VERSION = 1
+_FLAG = re.compile(r"\w[\w-]*")
 _MOST_SAMPLES_LOST = 2**50
 
 
@@ -145,6 +147,8 @@ def _clock_s(capture: Fields) -> float | None:
 def _as_recorded(segment: Segment, capture: Fields, calibrations: list["Calibration"]) -> Segment:
     """Add what `SigmfWriter` noted about the frames."""
     flags = capture.items("srcnum:flags", str)
+    if not all(_FLAG.fullmatch(flag) for flag in flags):
+        raise capture.error("each of srcnum:flags must be a word")
     choice = capture.integer("srcnum:calibration", 0, len(calibrations) - 1)
     setup = replace(
         segment.setup,

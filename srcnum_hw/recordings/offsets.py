@@ -1,0 +1,153 @@
+"""Measures the offsets in time between channels from whatever signals they share.
+
+Everything is judged band by band, by coherence and never by phase. Across bands, transmitters at
+different bearings can be brought into phase by a shift that is no offset at all.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import fft
+
+from srcnum_hw.types import Complex, Integers, Mask, Real
+
+MIN_SAMPLES = 512
+_SEARCH_BANDS = 64
+_CELLS, _CELLS_IN_A_BAND = 2048, 8
+_LINE_NEIGHBOURS, _LINE_CEILING = 32, 3.0
+# Log-likelihoods: what a channel must gain to part from the others, and all must gain to be moved.
+_OWN_OFFSET_NATS, _EVIDENCE_NATS = 8.0, 60.0
+_SWEEPS = 6
+
+
+@dataclass(frozen=True)
+class Peak:
+    """Where one channel matches another. It is not `unique` if the signal repeats."""
+
+    lag: int
+    unique: bool
+
+
+def rough_lags(iq: Complex, reference: int) -> list[Peak | None]:
+    """Each channel's lag behind `reference`, to some tens of samples; None where nothing matches.
+
+    It sums the squared correlations of separate bands, each scaled to unit variance.
+    """
+    n_bands = min(_SEARCH_BANDS, iq.shape[1] // 64)
+    size = 2 * iq.shape[1] // n_bands * n_bands
+    against = _spectra(iq[reference : reference + 1], size).conj()
+    lags = fft.fftfreq(size // n_bands, 1 / size).round().astype(int)
+    peaks: list[Peak | None] = []
+    for channel in range(len(iq)):
+        if channel == reference:
+            peaks.append(Peak(0, unique=True))
+            continue
+        products = (_spectra(iq[channel : channel + 1], size) * against).reshape(n_bands, -1)
+        # The taper and the padding make neighbouring products alike, which adds to the variance.
+        variances = 2.5 * np.vecdot(products, products).real + 1e-30
+        excess = (1 / variances) @ np.abs(fft.ifft(products, norm="forward")) ** 2 - n_bands
+        best = excess.argmax()
+        rival = excess[np.abs(lags - lags[best]) > size // 16].max()
+        clear = excess[best] > 7 * n_bands**0.5 + 10
+        peaks.append(Peak(int(lags[best]), rival < 0.5 * excess[best]) if clear else None)
+    return peaks
+
+
+class Coherence:
+    """The covariances of (channels, samples) in narrow cells, which make up bands."""
+
+    def __init__(self, iq: Complex) -> None:
+        n_cells = min(_CELLS, 2 ** int(np.log2(iq.shape[1] // 8)))
+        spectra = _spectra(iq, iq.shape[1] // n_cells * n_cells).reshape(len(iq), n_cells, -1)
+        by_cell = spectra.transpose(1, 0, 2)
+        self._cell_snapshots = spectra.shape[2]
+        cells = (by_cell @ by_cell.conj().mT).astype(complex)
+        powers = np.einsum("cmm->cm", cells).real
+        cells += (1e-5 * powers + 1e-30)[:, None] * np.eye(len(iq))
+        self._cells = cells.reshape(-1, _CELLS_IN_A_BAND, len(iq), len(iq))
+        self._bands = self._cells.sum(axis=1)
+
+    def beats(self, other: "Coherence", largest_shift: int) -> bool:
+        """Whether these channels are clearly more coherent than in `other`.
+
+        A shift can bring two transmitters of one band into phase. That fails in the cells, which
+        part them, so it must hold there too.
+        """
+        n_bands, _, n_channels, _ = self._cells.shape
+        chance = n_channels * (n_bands / 2) ** 0.5 * min(largest_shift / n_bands, 1)
+        in_bands = _CELLS_IN_A_BAND * (_nats(self._bands) - _nats(other._bands))
+        in_cells = _nats(self._cells) - _nats(other._cells)
+        in_cells_count = self._cell_snapshots > n_channels
+        evidence = self._cell_snapshots * in_bands
+        return evidence > _EVIDENCE_NATS + 4 * chance and (in_cells > 0 or not in_cells_count)
+
+    def strangers(self) -> Mask:
+        """The channels that hold strong signals, most of which the others do not share."""
+        powers = np.einsum("bmm->bm", self._bands).real
+        strong = powers > 4 * np.median(powers, axis=0)
+        unshared = 1 / np.einsum("bmm->bm", np.linalg.inv(self._bands)).real > 0.75 * powers
+        return 2 * (strong & unshared).sum(axis=0) > strong.sum(axis=0)
+
+    def residual_lags(self, channels: list[int], applied: Integers) -> Integers:
+        """The further lags of `channels` that make the bands most coherent.
+
+        Each channel in turn takes the lag at which the others predict it best. `applied` holds
+        the lags so far, since channels that started together should stay together.
+        """
+        n_bands = len(self._cells)
+        trials = np.arange(-n_bands, n_bands + 1)
+        turns = 2j * np.pi * np.arange(_CELLS_IN_A_BAND) / (n_bands * _CELLS_IN_A_BAND)
+        ramps = np.exp(np.outer(turns, trials))
+        lags = np.zeros(len(applied), int)
+        for sweep in range(_SWEEPS):
+            before = lags.copy()
+            for place, channel in enumerate(channels):
+                others = channels[:place] + (channels[place + 1 :] if sweep else [])
+                if others:
+                    cost = self._prediction_cost(
+                        channel, others, np.exp(np.outer(turns, lags)), ramps
+                    )
+                    together = np.isin(applied[channel] + trials, (applied + lags)[others])
+                    lags[channel] = trials[np.argmin(cost - _OWN_OFFSET_NATS * together)]
+            if sweep and (lags == before).all():
+                break
+        return lags
+
+    def _prediction_cost(
+        self, channel: int, others: list[int], phasors: Complex, ramps: Complex
+    ) -> Real:
+        """Minus the log-likelihood of `channel` given `others`, for each of its trial `ramps`."""
+        moved = self._cells * phasors[:, None, :].conj()
+        among = np.einsum("bcmn,cm->bmn", moved, phasors)[:, others][:, :, others]
+        whitened = moved[:, :, channel, others] @ np.linalg.inv(np.linalg.cholesky(among)).conj().mT
+        explained = (np.abs(whitened.mT @ ramps) ** 2).sum(axis=1)
+        left = self._bands[:, channel, channel, None].real - explained
+        return _CELLS_IN_A_BAND * self._cell_snapshots * np.log(left).sum(axis=0)
+
+
+def _nats(covariances: Complex) -> float:
+    """What the channels tell about each other in one snapshot of each covariance."""
+    powers = np.einsum("...mm->...m", covariances).real
+    return float(np.log(powers).sum() - np.linalg.slogdet(covariances).logabsdet.sum())
+
+
+def _spectra(iq: Complex, size: int) -> Complex:
+    """Spectra with their lines cut down, since a tone is coherent at every lag."""
+    spectra = np.empty((len(iq), size), np.complex64)
+    n_samples = min(iq.shape[1], size)
+    edge = np.hanning(n_samples // 4).astype(np.float32)[: n_samples // 8]
+    power = np.full(size, 1e-20, np.float32)
+    for channel, spectrum in zip(iq, spectra, strict=True):
+        row = np.nan_to_num(channel[:n_samples], posinf=0, neginf=0)
+        row /= np.abs(row).max() or 1
+        row -= row.mean()
+        row /= row.std() or 1
+        row[: edge.size] *= edge
+        row[-edge.size :] *= edge[::-1]
+        fft.fft(row, size, norm="ortho", out=spectrum)
+        power += np.abs(spectrum) ** 2
+    starts = np.arange(0, size, _LINE_NEIGHBOURS * size // n_samples)
+    widths = np.diff(starts, append=size)
+    typical = np.exp(np.add.reduceat(np.log(power), starts) / widths).astype(np.float32)
+    spectra *= np.sqrt(np.minimum(1, _LINE_CEILING * np.repeat(typical, widths) / power))
+    return spectra

@@ -18,6 +18,7 @@ Handler: TypeAlias = Callable[[socket.socket], None]
 
 _GARBAGE_BYTES = 1001
 _PORT_ATTEMPTS = 20
+_JOIN_S = 2.0
 
 
 class Emulator(ABC):
@@ -32,6 +33,7 @@ class Emulator(ABC):
         self.closing = threading.Event()
         self._faults: deque[Fault] = deque()
         self._sockets: set[socket.socket] = set()
+        self._threads: list[threading.Thread] = []
         self._lock = threading.Lock()
 
     @abstractmethod
@@ -63,6 +65,17 @@ class Emulator(ABC):
             for open_socket in self._sockets:
                 with suppress(OSError):
                     open_socket.shutdown(socket.SHUT_RDWR)
+        # Python aborts if it exits while a thread is inside SciPy's FFT.
+        for thread in self._threads:
+            if thread is not threading.current_thread():
+                thread.join(_JOIN_S)
+
+    def in_background(self, work: Callable[[], None]) -> None:
+        """Run `work` on a thread that `close` waits for. It must end once `closing` is set."""
+        thread = threading.Thread(target=work, name=type(self).__name__, daemon=True)
+        with self._lock:
+            thread.start()
+            self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
 
     def inject(self, fault: Fault) -> None:
         """Make one later `send_samples` go wrong, half way through."""
@@ -130,4 +143,4 @@ class Emulator(ABC):
                 owned.close()
                 return
             self._sockets.add(owned)
-        threading.Thread(target=run, name=type(self).__name__, daemon=True).start()
+        self.in_background(run)

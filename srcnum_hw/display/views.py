@@ -68,6 +68,12 @@ class _Lines:
     line: Callable[[FrameInfo, Report], str]
 
     def show(self, info: FrameInfo, report: Report) -> None:
-        # One write, so that a signal cannot fall between a line and its end.
-        sys.stdout.write(f"{self.line(info, report)}\n")
-        sys.stdout.flush()
+        line = f"{self.line(info, report)}\n"
+        try:
+            # One write, so that a signal cannot fall between a line and its end.
+            sys.stdout.write(line)
+            sys.stdout.flush()
+        except KeyboardInterrupt:
+            # If the reader has stalled, Python would wait at exit to flush this line.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise

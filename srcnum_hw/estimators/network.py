@@ -43,7 +43,7 @@ class Network:
 
     def __call__(self, features: ArrayLike) -> Real:
         """Map features (..., n_inputs) to float32 outputs (..., n_outputs)."""
-        values = np.asarray(features, np.float32)
+        values: Real = np.asarray(features, np.float32)
         for index, (weight, bias) in enumerate(self.layers):
             if index:
                 np.maximum(values, 0, out=values)

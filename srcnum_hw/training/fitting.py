@@ -80,7 +80,8 @@ def fit_many(
         for learning_rate in _learning_rates(recipe):
             optimizer.param_groups[0]["lr"] = learning_rate
             total = 0.0
-            for batch in torch.randperm(n_samples, generator=generator).split(recipe.batch_size):
+            order = torch.randperm(n_samples, generator=generator)
+            for batch in torch.split(order, recipe.batch_size):
                 outputs = _forward(layers, inputs.index_select(1, batch))
                 mean = loss(outputs.flatten(0, 1), wanted.index_select(1, batch).flatten(0, 1))
                 optimizer.zero_grad()

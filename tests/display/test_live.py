@@ -5,6 +5,7 @@ import select
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -162,6 +163,22 @@ def test_a_closed_pipe_ends_it_cleanly():
         assert process.wait(60) == 0
         (message,) = read(process.stderr).splitlines()
     assert message.startswith(b"Counted")
+
+
+def test_a_stalled_reader_does_not_hold_up_the_end(monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    ours, theirs = os.pipe()
+    with (
+        os.fdopen(ours, "rb") as pipe,
+        started("--json", "--frame", "256", stdout=theirs) as process,
+    ):
+        while process.poll() is None and select.select([], [theirs], [], 0)[1]:
+            time.sleep(0.05)
+        time.sleep(0.2)
+        os.close(theirs)
+        process.terminate()
+        assert process.wait(30) == 0
+        assert all("count" in json.loads(line) for line in pipe)
 
 
 @pytest.mark.parametrize("first", [signal.SIGINT, signal.SIGTERM])

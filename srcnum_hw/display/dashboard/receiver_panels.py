@@ -42,7 +42,7 @@ def title_line(name: str, state: State, width: int) -> Line:
         clock = f" frame {state.n_frames} " if time_s is None else f" {_clock(time_s)} "
     name = f" {_one_line(name)}"
     room = max(width - len(tuning) - len(clock), 12)
-    name = name if len(name) <= room else f" ...{name[4 - room :]}"
+    name = name if len(name) <= room else f"{name[: room - 3]}..."
     line = fit([Segment(name, BOLD + ACCENT), Segment(tuning)], width - len(clock))
     return [*line, Segment(clock, LABEL)]
 

@@ -13,6 +13,7 @@ from srcnum_hw.calibration.reference import (
     check_samples,
     pair_snr,
     reference_bins,
+    usable_bins,
 )
 from srcnum_hw.calibration.spectra import CrossSpectra, bin_count, cross_spectra, powers, runs
 from srcnum_hw.types import Complex, Integers, Mask, Real
@@ -23,7 +24,8 @@ _SEARCH_SAMPLES = 3 * MAX_DELAY_SAMPLES
 _PEAK_DEVIATIONS = 6.0
 _POINT_BINS = 8
 _BROAD_SPAN = 0.4
-_MAX_DEGREE = 9
+# The highest degree of polynomial over the whole span, and how far beyond its data it is used.
+_MAX_DEGREE, _MARGIN = 10, 0.05
 _LARGEST_IMAGE = 0.15
 _LARGEST_MISFIT_DEG, _LARGEST_RIPPLE_DEG = 5.0, 60.0
 
@@ -104,7 +106,8 @@ def examine(
     )
     snr = pair_snr(covariances)[:, 0]
     deviations = np.sqrt((2 * snr + 1) / (2 * snapshots[:, None])) / snr
-    gains_db = _gains_db(covariances, _floor(spectra))
+    covariances = _less_noise(covariances, spectra)
+    gains_db = _gains_db(covariances)
     columns = [
         _fit_channel(frequencies, covariances[:, k, 0], gains_db[:, k], deviations[:, k], lags[k])
         for k in range(1, len(iq))
@@ -160,24 +163,26 @@ def _points(spectra: CrossSpectra, bins: Mask) -> tuple[Real, Complex, Real]:
     )
 
 
-def _floor(spectra: CrossSpectra) -> Real:
-    """Each channel's noise, from the bins that the reference leaves empty; 0 if there are few."""
-    empty = pair_snr(spectra.covariances)[:, 0, 1] < 1
-    if empty.mean() < 0.25:
-        return np.zeros(spectra.covariances.shape[1])
-    return np.median(powers(spectra.covariances[empty]), axis=0)
+def _less_noise(covariances: Complex, spectra: CrossSpectra) -> Complex:
+    """Subtract the noise, if the reference leaves enough bins empty to show it."""
+    usable = spectra.covariances[usable_bins(spectra)]
+    empty = usable[pair_snr(usable)[:, 0, 1] < 1]
+    if len(empty) < len(usable) / 16:
+        return covariances
+    noise = np.median(empty.real, axis=0) + 1j * np.median(empty.imag, axis=0)
+    credible = (powers(noise) < powers(covariances) / 2).all(axis=1)
+    return covariances - credible[:, None, None] * noise
 
 
-def _gains_db(covariances: Complex, floor: Real) -> Real:
+def _gains_db(covariances: Complex) -> Real:
     """Gains (points, channels) against channel 0 that unequal noise floors do not bias.
 
     Products of different channels hold no noise, and three channels give enough of them. Two
-    channels have to use their powers, less whatever `floor` is known.
+    channels have to use their powers.
     """
     n_channels = covariances.shape[1]
     if n_channels == 2:
-        power = powers(covariances)
-        levels_db = 10 * np.log10(np.maximum(power - floor, power / 2))
+        levels_db = 10 * np.log10(powers(covariances))
     else:
         products_db = 20 * np.log10(np.abs(covariances)) * (1 - np.eye(n_channels))
         levels_db = products_db.sum(axis=2) / (n_channels - 2)
@@ -190,15 +195,16 @@ def _fit_channel(
     """One channel's delay, gain, phase, and ripple of gain and phase, as `Calibration` has them."""
     middle = np.angle(np.sum(products / np.abs(products)))
     phases = middle + np.angle(products * np.exp(-1j * middle)) - 2 * np.pi * frequencies * lag
-    if np.ptp(frequencies) > _BROAD_SPAN:
-        most = int(np.clip((len(frequencies) - 1) // 2, 1, _MAX_DEGREE))
+    low, high = frequencies[[0, -1]]
+    if high - low > _BROAD_SPAN or min(-low, high) > _MARGIN:
+        most = int(np.clip((len(frequencies) - 1) // 2, 1, round(_MAX_DEGREE * (high - low))))
         gain_degrees, phase_degrees = range(most + 1), range(1, most + 1)
     else:
         gain_degrees, phase_degrees = range(1), range(min(len(frequencies), 2))
     phase = fit_curve(frequencies, phases, deviations, phase_degrees)
     gain = fit_curve(frequencies, gains_db, deviations * 20 / np.log(10), gain_degrees)
     delay = float(-phase.deriv()(0) / (2 * np.pi))
-    known = np.clip(RIPPLE_FREQUENCIES, frequencies[0] - 0.05, frequencies[-1] + 0.05)
+    known = np.clip(RIPPLE_FREQUENCIES, low - _MARGIN, high + _MARGIN)
     ripple_deg = np.degrees(phase(known) - phase(0)) + 360 * known * delay
     misses = np.abs(phases - phase(frequencies)) - 2 * deviations
     if (

@@ -56,7 +56,7 @@ class NoiseSurvey:
         chance = 3 * np.sqrt(len(iq) / spectra.n_snapshots)
         excess = np.abs(np.linalg.eigvalsh(shapes - background)).max(axis=1)
         busy = excess > chance + _COLOUR_ALLOWANCE * (len(iq) - 1)
-        busy = np.convolve(busy, np.ones(2 * _GUARD_BINS + 1), "same") > 0
+        self._busy = busy = np.convolve(busy, np.ones(2 * _GUARD_BINS + 1), "same") > 0
         self._bands = {
             Coherent(self._edges(run), float(sizes[run].max())): run for run in runs(busy)
         }
@@ -79,10 +79,12 @@ class NoiseSurvey:
                 "Signals cover the whole span, so the receiver's noise cannot be seen. Switch "
                 "them off, or put a 50-ohm load on each input."
             )
-        noise[~clear] = _bridged(noise, clear)
         identity = np.eye(noise.shape[1])
+        if foreign:
+            noise[~self._busy] *= identity
+        noise[~clear] = _bridged(noise, ~clear, ~self._busy)
         # The loading keeps duplicated channels from making a matrix singular.
-        return noise * (identity if foreign else 1 + 1e-6 * identity)
+        return noise * (1 + 1e-6 * identity)
 
     def _edges(self, run: slice) -> tuple[float, float]:
         n_bins = len(self._spectra.covariances)
@@ -94,7 +96,7 @@ def _mean_coherence(shapes: Complex) -> Real:
     return (np.linalg.eigvalsh(shapes)[..., -1] - 1) / (shapes.shape[-1] - 1)
 
 
-def _bridged(noise: Complex, clear: Mask) -> Complex:
-    """For each bin that is not clear, a mean of the clear ones that favours the nearest."""
-    weights = np.subtract.outer(np.flatnonzero(~clear), np.flatnonzero(clear)) ** -2.0
-    return np.tensordot(weights / weights.sum(axis=1, keepdims=True), noise[clear], 1)
+def _bridged(noise: Complex, holes: Mask, quiet: Mask) -> Complex:
+    """For each of the `holes`, a mean of the `quiet` bins that favours the nearest."""
+    weights = np.subtract.outer(np.flatnonzero(holes), np.flatnonzero(quiet)) ** -2.0
+    return np.tensordot(weights / weights.sum(axis=1, keepdims=True), noise[quiet], 1)

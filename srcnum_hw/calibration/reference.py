@@ -10,13 +10,13 @@ from srcnum_hw.types import Complex, Mask, Real
 MIN_SAMPLES = 1024
 MIN_SNR_DB = 6.0
 
-# Aliases spoil the phase beyond this many cycles per sample.
-_USABLE_EDGE = 0.45
+# In cycles per sample. DC tracking spoils the phase within the first, and aliases beyond the second.
+_NEAR_DC, _USABLE_EDGE = 0.01, 0.45
 # Clipping this share of the values lowers a channel's gain by about 0.03 dB.
 _MOST_CLIPPED, _FEWEST_LEVELS = 0.003, 8
 # Idle receivers' noise is up to 0.4 coherent, which reads as an SNR of -2 dB.
 _ABSENT_SNR_DB = -1.5
-_NARROW_SNR_DB, _NARROW_DEPTH_DB, _NARROW_POWER_SHARE = 12.0, 15.0, 0.05
+_NARROW_SNR_DB, _NARROW_DEPTH_DB, _NARROW_POWER_SHARE = 12.0, 15.0, 0.3
 
 
 class UnusableReferenceError(InputError):
@@ -54,7 +54,7 @@ def pair_snr(covariances: Complex) -> Real:
 def usable_bins(spectra: CrossSpectra) -> Mask:
     """Every bin but those at DC and at the edges of the span."""
     offsets = np.abs(spectra.frequencies)
-    return (offsets <= _USABLE_EDGE) & (offsets > 1.5 / len(offsets))
+    return (offsets <= _USABLE_EDGE) & (offsets > max(_NEAR_DC, 1.5 / len(offsets)))
 
 
 def reference_bins(
@@ -87,7 +87,7 @@ def reference_bins(
         raise _refusal(snr_db[peak], _NARROW_SNR_DB)
     heard &= level_db > level_db[peak] - _NARROW_DEPTH_DB
     share = np.sum(10 ** (level_db[heard] / 10)) / np.sum(10 ** (level_db[searched] / 10))
-    if share < _NARROW_POWER_SHARE:
+    if band is None and share < _NARROW_POWER_SHARE:
         raise UnusableReferenceError(
             "The reference is absent or too weak: the channels share only a faint line, which may "
             "be a spur. If that is the reference, raise its level or name it with --band."
@@ -113,10 +113,11 @@ def _refusal(snr_db: Real, needed_db: float) -> UnusableReferenceError:
     if best_db.max() < _ABSENT_SNR_DB:
         return UnusableReferenceError(
             "The reference is absent, or far too weak: the channels have no signal in common. "
-            "Check that it is switched on and reaches every input."
+            "Check that it is on, reaches every input, and is not a tone at the centre frequency."
         )
-    if best_db.max() >= needed_db > best_db.min():
-        deaf = ", ".join(map(str, np.flatnonzero(best_db < needed_db)))
+    is_deaf = best_db < min(needed_db, best_db.max() - 3)
+    if best_db.max() >= needed_db and is_deaf.any():
+        deaf = ", ".join(map(str, np.flatnonzero(is_deaf)))
         return UnusableReferenceError(
             f"The reference is weak or absent on channel {deaf}, though others hear it. "
             "Check that cable and its connectors."

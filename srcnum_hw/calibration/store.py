@@ -63,31 +63,42 @@ def find(device: Radio, frame: Frame) -> Calibration | None:
 
 def lookup(device: Radio, frame: Frame) -> Calibration | None:
     """The newest stored calibration that holds for `frame`. Logs its age, or why none holds."""
-    reasons = []
-    for path, calibration in _stored(device.identity):
-        if reason := calibration.mismatch(frame) or invalidation(calibration, device, frame):
-            reasons.append(f"Not using the calibration {path}: {reason}.")
-        else:
-            _log.info("Using the calibration %s%s.", path, _age(calibration))
-            return calibration
-    if reasons:
-        _log.warning("%s Run `srcnum-hw calibrate` with the present settings.", reasons[0])
-    return None
+    stored = judged(device, frame)
+    if not stored:
+        return None
+    path, calibration, reason = stored[0]
+    if reason:
+        _log.warning(
+            "Not using the calibration %s: %s. Run `srcnum-hw calibrate` with these settings.",
+            path,
+            reason,
+        )
+        return None
+    _log.info("Using the calibration %s%s.", path, _age(calibration))
+    return calibration
 
 
-def invalidation(calibration: Calibration, device: Radio, frame: Frame) -> str | None:
-    """What the radio has done since `calibration` was measured that voids it, if anything."""
+def judged(device: Radio, frame: Frame) -> list[tuple[Path, Calibration, str | None]]:
+    """This radio's calibrations, each with any reason why it does not hold: the best first."""
+    entries = [
+        (path, stored, stored.mismatch(frame) or _invalidation(stored, device, frame))
+        for path, stored in _stored(device.identity)
+    ]
+    return sorted(entries, key=lambda entry: entry[2] is not None)
+
+
+def corrects_itself(frame: Frame) -> bool:
+    """Whether the source of `frame` has removed, or at least measured, its receivers' errors."""
+    return frame.phase_aligned or frame.calibration is not None
+
+
+def _invalidation(calibration: Calibration, device: Radio, frame: Frame) -> str | None:
     if calibration.relative != corrects_itself(frame):
         state = "running" if calibration.relative else "not running"
         return f"it was measured while the radio's own calibration was {state}"
     if not calibration.relative and not device.keeps_phase:
         return "this radio's phases change whenever it is tuned or powered up"
     return None
-
-
-def corrects_itself(frame: Frame) -> bool:
-    """Whether the source of `frame` has removed, or at least measured, its receivers' errors."""
-    return frame.phase_aligned or frame.calibration is not None
 
 
 def _stored(identity: str) -> list[tuple[Path, Calibration]]:

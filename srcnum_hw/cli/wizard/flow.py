@@ -13,10 +13,9 @@ from srcnum_hw.cli.wizard.dialogue import Dialogue
 from srcnum_hw.cli.wizard.keeping import destination, earlier, keep
 from srcnum_hw.cli.wizard.on_air import BeaconStep
 from srcnum_hw.cli.wizard.quiet import add_noise
-from srcnum_hw.cli.wizard.setting import band_edges, choose_array, describe_tuning
+from srcnum_hw.cli.wizard.setting import band_edges, choose_array, describe_tuning, parse_center
 from srcnum_hw.errors import InputError
 from srcnum_hw.geometry import Array
-from srcnum_hw.units import parse_positive_hz
 
 _BEACON = ("beacon", "A beacon at a known bearing, which takes in cables and antennas too")
 _NOISE_ONLY = ("none", "None: measure only the receiver's noise, which sharpens counting")
@@ -36,7 +35,7 @@ def run(files: list[Path], given: Mapping[str, Any]) -> None:
     if not files and given["freq"] is None:
         dialogue.instruct("A calibration holds for one frequency, sample rate and gain.")
         question = "Frequency, like 433.92M (Enter leaves it to the radio)"
-        given = {**given, "freq": dialogue.ask(question, parse_positive_hz)}
+        given = {**given, "freq": dialogue.ask(question, parse_center)}
     with open_bench(files, given, dialogue) as bench:
         dialogue.say(f"Found {bench.source.name}: {describe_tuning(bench.first)}.")
         array = choose_array(given["array"], bench.first, dialogue)

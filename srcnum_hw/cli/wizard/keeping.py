@@ -12,6 +12,7 @@ from srcnum_hw.calibration import store
 from srcnum_hw.calibration.model import Calibration
 from srcnum_hw.cli.wizard.bench import Bench
 from srcnum_hw.cli.wizard.dialogue import Dialogue
+from srcnum_hw.devices.base import Settings
 from srcnum_hw.errors import InputError
 from srcnum_hw.text import printable
 
@@ -40,7 +41,8 @@ def earlier(bench: Bench, output: Path | None) -> Calibration | None:
                 bench.radio is None or found.device == bench.radio.identity
             ):
                 return found
-    return store.lookup(bench.radio, bench.first) if bench.radio else None
+    stored = store.judged(bench.radio, bench.first) if bench.radio else []
+    return next((calibration for _, calibration, reason in stored if not reason), None)
 
 
 def keep(found: Calibration, bench: Bench, output: Path | None, dialogue: Dialogue) -> None:
@@ -66,26 +68,24 @@ def keep(found: Calibration, bench: Bench, output: Path | None, dialogue: Dialog
         return
     path = store.save(found, output)
     click.echo(printable(f"Saved {path}"))
-    if output is None:
-        dialogue.say(f"It is applied by itself when you run: {_live_command(bench)}")
+    if radio and output is None:
+        dialogue.say(
+            f"It is applied by itself when you run: {_live_command(str(bench.kind), radio.settings)}"
+        )
     elif found.lasting:
         dialogue.say(f"To apply it, give live or replay: --calibration {shlex.quote(str(path))}")
 
 
-def _live_command(bench: Bench) -> str:
-    words = ["srcnum-hw", "live", "--device", str(bench.kind)]
-    settings = bench.radio.settings if bench.radio else None
-    for option, value in [
-        ("--address", settings and settings.address),
-        ("--freq", settings and settings.center_hz and f"{settings.center_hz / 1e6:.10g}M"),
-        (
-            "--rate",
-            settings and settings.sample_rate_hz and f"{settings.sample_rate_hz / 1e6:.10g}M",
-        ),
-        ("--gain", settings and settings.gain_db),
-        ("--scene", settings and settings.scene),
-        ("--seed", settings and settings.seed),
-    ]:
-        if value is not None:
-            words += [option, str(value)]
-    return shlex.join(words)
+def _live_command(kind: str, settings: Settings) -> str:
+    center_hz, rate_hz = settings.center_hz, settings.sample_rate_hz
+    values = {
+        "--device": kind,
+        "--address": settings.address,
+        "--freq": center_hz and f"{center_hz / 1e6:.10g}M",
+        "--rate": rate_hz and f"{rate_hz / 1e6:.10g}M",
+        "--gain": settings.gain_db,
+        "--scene": settings.scene,
+        "--seed": settings.seed,
+    }
+    words = [str(word) for pair in values.items() if pair[1] is not None for word in pair]
+    return shlex.join(["srcnum-hw", "live", *words])

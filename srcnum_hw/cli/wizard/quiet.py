@@ -15,8 +15,8 @@ def add_noise(found: Calibration, bench: Bench, dialogue: Dialogue, all_own: boo
     dialogue.step("the receiver's own noise")
     if bench.radio:
         dialogue.instruct(
-            "Switch off every transmitter that you can, the beacon too. If others stay on the "
-            "air, put a 50-ohm load on each input in place of its antenna."
+            "Switch off every transmitter that you can. If some stay on the air, it is best to "
+            "put a 50-ohm load on each input in place of its antenna."
         )
         dialogue.wait()
 

@@ -4,9 +4,16 @@ from srcnum_hw.cli.wizard.dialogue import Dialogue
 from srcnum_hw.errors import InputError
 from srcnum_hw.frame import Frame
 from srcnum_hw.geometry import SPEED_OF_LIGHT_M_S, Array, load_array, preset_names
-from srcnum_hw.units import format_hz
+from srcnum_hw.units import format_hz, parse_hz
 
 _SPACING_WAVELENGTHS = (0.2, 0.5)
+
+
+def parse_center(text: str) -> float:
+    """A typed frequency. No radio tunes under 1 MHz, so such a number has lost its unit."""
+    if (center_hz := parse_hz(text)) < 1e6:
+        raise InputError(f"{format_hz(center_hz)} is too low. Add M for MHz, like 433.92M.")
+    return center_hz
 
 
 def describe_tuning(frame: Frame) -> str:
@@ -26,7 +33,7 @@ def describe_band(edges: tuple[float, float], frame: Frame) -> str:
     if not (rate_hz := frame.sample_rate_hz):
         return f"{middle:+.3f} of the sample rate, {width:.3f} wide"
     center_hz = (frame.center_hz or 0) + middle * rate_hz
-    return f"{format_hz(center_hz)}, {format_hz(width * rate_hz, 2)} wide"
+    return f"{format_hz(center_hz, 7)}, {format_hz(width * rate_hz, 2)} wide"
 
 
 def band_edges(band: tuple[float, float] | None, frame: Frame) -> tuple[float, float] | None:

@@ -11,9 +11,9 @@ from srcnum_hw.calibration.reference import UnusableReferenceError
 
 _MOST_DELAY_SAMPLES, _MOST_GAIN_DB = 0.05, 1.0
 _COLUMNS = {
-    "delay_samples": ("Delay, samples", 4),
-    "gain_db": ("Gain, dB", 2),
-    "phase_deg": ("Phase, degrees", 2),
+    "delay_samples": ("Delay\nsamples", 4),
+    "gain_db": ("Gain\ndB", 2),
+    "phase_deg": ("Phase\ndegrees", 2),
 }
 
 
@@ -22,12 +22,12 @@ def show_result(
 ) -> None:
     """Print the errors, and those that the correction left in other samples. Refuse large ones."""
     left = after and after.errors()
-    table = Table(box=box.SIMPLE_HEAD, padding=0, collapse_padding=True)
-    for title in ["Channel", "  SNR, dB"]:
+    table = Table(box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), show_edge=False)
+    for title in ["Channel", "SNR\ndB"]:
         table.add_column(title, justify="right")
     for title, _ in _COLUMNS.values():
-        table.add_column(f"{title}\nbefore", justify="right", min_width=len(title) + 1)
-        table.add_column("after", justify="right", style="green", min_width=6)
+        table.add_column(f"{title}\n  before", justify="right")
+        table.add_column("after", justify="right", style="green")
     for channel in range(before.n_channels):
         cells = [str(channel), f"{heard.snr_db[channel]:.0f}"]
         for name, (_, digits) in _COLUMNS.items():

@@ -8,7 +8,7 @@ import numpy as np
 from srcnum_hw.calibration.spectra import cross_spectra, powers
 from srcnum_hw.devices.pluto.board import Board, Tuning
 from srcnum_hw.errors import DeviceError
-from srcnum_hw.types import Complex
+from srcnum_hw.types import Complex, Real
 
 _OFF_DB, _FIRST_DB, _LOWEST_DB = -89.75, -50.0, -80.0
 # With the tone at a quarter of full scale this is about -15 dBm: safe even with no attenuator.
@@ -18,7 +18,7 @@ _TARGET_DBFS, _SEARCH_STEP_DB, _HEARD_DB = -12.0, 20.0, 15.0
 _OFFSETS = (1 / 16, -0.42, 0.28, -0.2, 0.39, -0.09, 0.17, -0.31)
 # A generator is sometimes silent when first armed, or leaves by the other port.
 _GENERATORS = (0, 0, 1, 1)
-_BINS = 1024
+_FREQUENCIES = np.linspace(-0.5, 0.5, 1024, endpoint=False)
 
 
 def silence(board: Board) -> None:
@@ -40,6 +40,7 @@ class Tones:
         self._board, self._tuning, self._listen = board, tuning, listen
         self._offsets = cycle(_OFFSETS)
         self._generator = 0
+        self._background = _spectrum(listen())  # So that nothing on the air passes for the tone.
 
     def start(self) -> None:
         """Transmit, at the level that suits the receivers. The caller must `silence` afterwards."""
@@ -61,7 +62,7 @@ class Tones:
         for _ in range(2):
             self._arm(offset)
             iq = self._listen()
-            if _level_dbfs(iq, offset) is not None:
+            if self._level_dbfs(iq, offset) is not None:
                 break
         return iq
 
@@ -70,7 +71,7 @@ class Tones:
         self._set_gain(gain_db)
         self._arm(_OFFSETS[0])
         for _ in range(6):
-            level_dbfs = _level_dbfs(self._listen(), _OFFSETS[0])
+            level_dbfs = self._level_dbfs(self._listen(), _OFFSETS[0])
             change_db = _SEARCH_STEP_DB if level_dbfs is None else _TARGET_DBFS - level_dbfs
             wanted_db = min(max(round(gain_db + change_db), _LOWEST_DB), _HIGHEST_DB)
             if abs(wanted_db - gain_db) <= 2:
@@ -86,12 +87,15 @@ class Tones:
         offset_hz = int(offset * self._tuning.sample_rate_hz)
         self._board.sdr.dds_single_tone(offset_hz, _SCALE, self._generator)
 
+    def _level_dbfs(self, iq: Complex, offset: float) -> float | None:
+        """The tone's power in the channel that hears it best, or None if it does not stand out."""
+        power = _spectrum(iq)
+        near = np.abs(np.abs(_FREQUENCIES) - abs(offset)) < 3 / _FREQUENCIES.size
+        floor = max(np.median(power), self._background[near].max())
+        if power[near].max() <= floor * 10 ** (_HEARD_DB / 10):
+            return None
+        return float(10 * np.log10(power[near].sum() / power.size))
 
-def _level_dbfs(iq: Complex, offset: float) -> float | None:
-    """The tone's power in the channel that hears it best, or None if it does not stand out."""
-    spectra = cross_spectra(iq, _BINS)
-    power = powers(spectra.covariances).max(axis=1)
-    near = np.abs(np.abs(spectra.frequencies) - abs(offset)) < 3 / _BINS
-    if power[near].max() <= np.median(power) * 10 ** (_HEARD_DB / 10):
-        return None
-    return float(10 * np.log10(power[near].sum() / _BINS))
+
+def _spectrum(iq: Complex) -> Real:
+    return powers(cross_spectra(iq, _FREQUENCIES.size).covariances).max(axis=1)

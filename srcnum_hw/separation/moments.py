@@ -1,0 +1,38 @@
+"""Small statistics of real or complex samples."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from srcnum_hw.types import Real
+
+# Real for sound, complex for radio.
+Samples: TypeAlias = NDArray[np.inexact[Any]]
+
+
+def adjoint(matrices: Samples) -> Samples:
+    """The conjugate transpose of the last two axes."""
+    return matrices.conj().mT
+
+
+def power(values: Samples) -> Real:
+    """|values|^2, without the square root that `np.abs` takes."""
+    return (values * values.conj()).real
+
+
+def covariance(samples: Samples) -> Samples:
+    """E[x x^H] of (..., channels, samples), with the mean left in."""
+    return samples @ adjoint(samples) / samples.shape[-1]
+
+
+def cells(samples: Samples, n_cells: int) -> Samples:
+    """Cut (channels, samples) into equal runs (n_cells, channels, length), dropping the rest."""
+    length = samples.shape[1] // n_cells
+    return samples[:, : n_cells * length].reshape(len(samples), n_cells, length).swapaxes(0, 1)
+
+
+def excerpt(samples: Samples, run: int, most: int) -> Samples:
+    """At most `most` samples in evenly spread runs: (channels, runs, run)."""
+    runs = samples[:, : samples.shape[1] // run * run].reshape(len(samples), -1, run)
+    return np.ascontiguousarray(runs[:, :: -(-runs.shape[1] * run // most)])

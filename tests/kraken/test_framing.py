@@ -38,8 +38,6 @@ def test_says_when_gaps_keep_frames_from_filling(caplog):
     assert caplog.text.count("--frame 10 or less") == 1
 
 
-def test_a_block_of_one_sample_is_not_a_frame():
-    assert [frame.n_samples for frame in frames_of([(1, "on"), (1, "on"), (3, "on")], None)] == [
-        2,
-        3,
-    ]
+def test_a_block_too_short_to_count_is_joined_to_the_next():
+    (frame,) = frames_of([(1, "on"), (20, "on")], None)
+    assert frame.n_samples == 21

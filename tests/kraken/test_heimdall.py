@@ -37,6 +37,14 @@ def message(index, value, **fields):
     return header.pack() + np.full((5, 64), value, np.complex64).tobytes()
 
 
+@pytest.fixture(autouse=True)
+def interruptible():
+    """A shell starts its background jobs with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.fixture
 def play(stack, scene):
     def play(messages, **options):
@@ -154,9 +162,13 @@ def test_an_interrupt_in_read_abandons_no_request(start, connect):
     emulator = start("heimdall")
     radio = connect(emulator, frame=2**24)
     emulator.answer_delay_s = 0.2
-    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
-    with pytest.raises(KeyboardInterrupt), radio:
+
+    def interrupted():
+        threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
         radio.read()
+
+    with pytest.raises(KeyboardInterrupt), radio:
+        interrupted()
     emulator.answer_delay_s = 0
     assert connect(emulator).read().n_channels == 5
 

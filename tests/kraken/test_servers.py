@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from srcnum_hw.counting.counter import Counter
+from srcnum_hw.devices.acquisition import Acquisition
 from srcnum_hw.devices.kraken import link
 from srcnum_hw.devices.kraken.suite_format import MANUAL_CALIBRATION, STALE, SUITE_BYTES
 from srcnum_hw.errors import DeviceError
@@ -87,19 +88,14 @@ def test_suite_rate_is_checked_against_its_status_lines(start, connect):
         connect(start("suite"), rate="1M").read()
 
 
-def test_suite_with_a_stale_calibration_is_waited_for(start, connect, caplog, monkeypatch):
-    caplog.set_level("INFO", "srcnum_hw")
+def test_a_kerberos_suite_is_retuned_and_then_waited_for(start, connect, eventually):
     emulator = start("suite", loop=1)
     emulator.state_flags = MANUAL_CALIBRATION | STALE
-    radio = connect(emulator)
-
-    def recalibrate(record):
+    radio = connect(emulator, freq="145M")
+    with Acquisition(radio) as frames:
+        eventually(lambda: "stale calibration" in (radio.status or "") and emulator.commands)
         emulator.state_flags = MANUAL_CALIBRATION
-        return True
-
-    monkeypatch.setattr(caplog.handler, "filters", [recalibrate])
-    radio.read()
-    assert "stale calibration" in caplog.text
+        assert next(iter(frames)).center_hz == 145e6
 
 
 def test_suite_is_reconnected_after_this_program_was_held_up(start, connect, monkeypatch):

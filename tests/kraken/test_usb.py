@@ -1,5 +1,6 @@
 import ctypes
 import sys
+import time
 from itertools import islice
 from types import SimpleNamespace
 
@@ -65,6 +66,16 @@ def test_the_periodic_check_finds_a_slip_in_an_empty_span(
         radio.read()
         board.slip(1, 500)
         assert any("slipped by 500" in caplog.text for _ in islice(radio, 30))
+
+
+def test_checks_the_tuners_after_they_ran_out_of_transfers(start, connect, scene, monkeypatch):
+    monkeypatch.setattr(streams, "_N_TRANSFERS", 3)
+    board = start("usb", scene(0), loop=4)
+    with connect(board) as radio:
+        radio.read()
+        with board._moved:
+            time.sleep(0.25)
+        assert any(board.noise_switchings > 1 for _ in islice(radio, 30))
 
 
 def test_false_alarms_grow_rarer(start, connect, monkeypatch):

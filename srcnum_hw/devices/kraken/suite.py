@@ -13,6 +13,7 @@ from srcnum_hw.devices.kraken.server import REPLY_S, ServerRoute
 from srcnum_hw.devices.kraken.suite_format import (
     FIXED_BYTES,
     MAGIC,
+    MANUAL_CALIBRATION,
     SUITE_BYTES,
     Packet,
     body_bytes,
@@ -43,6 +44,9 @@ class SuiteRoute(ServerRoute):
             if packet.retuning or previous not in (None, tuning):
                 settle_s = _AFTER_RETUNE_S
             if problem := packet.problem:
+                if packet.state & MANUAL_CALIBRATION:
+                    # Retune first, or the calibration that the user starts by hand is wasted.
+                    self.is_tuned(packet.center_hz, packet.gain_db)
                 self.wait_for_lock(f"{self.title} {problem}")
                 settle_s = max(settle_s - packet.n_samples / rate_hz, _AFTER_NOISE_S)
             elif not self.is_tuned(packet.center_hz, packet.gain_db) or settle_s > 0:

@@ -124,7 +124,9 @@ class UsbRoute(Route):
         alignment = align(self._tuners, streams, self._gain_db)
         calibration, known = alignment.calibration, self._like.calibration
         if self._is_kerberos and not next_look(streams).is_quiet():
-            calibration = None if alignment.lags.any() else known
+            calibration = None
+        if calibration is None and not alignment.lags.any():
+            calibration = known
         if calibration is None:
             _log.warning(
                 "The noise source was mixed with other signals, or too weak, so there will be "

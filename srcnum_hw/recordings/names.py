@@ -53,7 +53,8 @@ def find_files(paths: Sequence[Path]) -> list[Path]:
     for file in files:
         if not file.is_file():
             raise InputError(f"{file} is not a regular file. Save the samples to one first.")
-        if not file.stat().st_size:
+        # A recorder that was stopped leaves the last of a series empty. Its reader skips that.
+        if not file.stat().st_size and not (files[1:] and format_by_suffix(file.name) == "iqf"):
             raise InputError(f"{file} is empty. Record or copy it again.")
     if len({without_numbers(str(file)) for file in files}) == 1:
         files.sort(key=lambda file: natural_key(str(file)))

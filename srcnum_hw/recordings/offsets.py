@@ -12,12 +12,14 @@ from numpy import fft
 from srcnum_hw.types import Complex, Integers, Mask, Real
 
 MIN_SAMPLES = 512
-_SEARCH_BANDS = 64
+_SEARCH_BANDS, _CLEAR_IN_A_BAND = 64, 24
 _CELLS, _CELLS_IN_A_BAND = 2048, 8
 _LINE_NEIGHBOURS, _LINE_CEILING = 32, 3.0
 # Log-likelihoods: what a channel must gain to part from the others, and all must gain to be moved.
 _OWN_OFFSET_NATS, _EVIDENCE_NATS = 8.0, 60.0
 _SWEEPS = 6
+# A strong carrier's phase noise is not shared either, but it is a smaller part of the power.
+_STRANGE_POWER = 0.01
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ def rough_lags(iq: Complex, reference: int) -> list[Peak | None]:
 
     It sums the squared correlations of separate bands, each scaled to unit variance.
     """
-    n_bands = min(_SEARCH_BANDS, iq.shape[1] // 64)
+    n_bands = min(_SEARCH_BANDS, iq.shape[1] // 256)
     size = 2 * iq.shape[1] // n_bands * n_bands
     against = _spectra(iq[reference : reference + 1], size).conj()
     lags = fft.fftfreq(size // n_bands, 1 / size).round().astype(int)
@@ -45,12 +47,28 @@ def rough_lags(iq: Complex, reference: int) -> list[Peak | None]:
         products = (_spectra(iq[channel : channel + 1], size) * against).reshape(n_bands, -1)
         # The taper and the padding make neighbouring products alike, which adds to the variance.
         variances = 2.5 * np.vecdot(products, products).real + 1e-30
-        excess = (1 / variances) @ np.abs(fft.ifft(products, norm="forward")) ** 2 - n_bands
-        best = excess.argmax()
-        rival = excess[np.abs(lags - lags[best]) > size // 16].max()
-        clear = excess[best] > 7 * n_bands**0.5 + 10
-        peaks.append(Peak(int(lags[best]), rival < 0.5 * excess[best]) if clear else None)
+        scores = np.abs(fft.ifft(products, norm="forward")) ** 2 / variances[:, None]
+        # A strong signal that repeats must not outvote a weak one that does not.
+        repeats = (scores.max(axis=1) > _CLEAR_IN_A_BAND) & ~_stands_alone(scores, lags)
+        peaks.append(_peak(scores[~repeats], lags) or _peak(scores, lags))
     return peaks
+
+
+def _peak(scores: Real, lags: Integers) -> Peak | None:
+    """The peak of (bands, lags) scores whose mean is at most 1 where nothing matches."""
+    # A narrow signal shows in a few bands, and a weak wide one only in the sum of all.
+    in_few = np.maximum(scores - 4, 0).sum(axis=0), _CLEAR_IN_A_BAND
+    in_all = scores.sum(axis=0) - len(scores), 7 * len(scores) ** 0.5 + _CLEAR_IN_A_BAND / 2
+    for excess, least in (in_few, in_all):
+        if excess.max() > least:
+            return Peak(int(lags[excess.argmax()]), bool(_stands_alone(excess, lags)))
+    return None
+
+
+def _stands_alone(scores: Real, lags: Integers) -> Mask:
+    """Whether the highest of (..., lags) scores is twice any that is far from it."""
+    far = np.abs(lags - lags[scores.argmax(axis=-1)][..., None]) > lags.max() / 8
+    return scores.max(axis=-1) > 2 * (scores * far).max(axis=-1)
 
 
 class Coherence:
@@ -82,11 +100,14 @@ class Coherence:
         return evidence > _EVIDENCE_NATS + 4 * chance and (in_cells > 0 or not in_cells_count)
 
     def strangers(self) -> Mask:
-        """The channels that hold strong signals, most of which the others do not share."""
+        """The channels that hold strong signals which the others do not share."""
         powers = np.einsum("bmm->bm", self._bands).real
-        strong = powers > 4 * np.median(powers, axis=0)
+        # What is left of a line fills a cell or two, which the median passes over.
+        levels = np.median(np.einsum("bcmm->bcm", self._cells).real, axis=1)
+        strong = levels > 4 * np.median(levels, axis=0)
         unshared = 1 / np.einsum("bmm->bm", np.linalg.inv(self._bands)).real > 0.75 * powers
-        return 2 * (strong & unshared).sum(axis=0) > strong.sum(axis=0)
+        n_samples = self._cell_snapshots * _CELLS_IN_A_BAND * len(powers)
+        return (powers * (strong & unshared)).sum(axis=0) > _STRANGE_POWER * n_samples
 
     def residual_lags(self, channels: list[int], applied: Integers) -> Integers:
         """The further lags of `channels` that make the bands most coherent.
@@ -132,7 +153,7 @@ def _nats(covariances: Complex) -> float:
 
 
 def _spectra(iq: Complex, size: int) -> Complex:
-    """Spectra with their lines cut down, since a tone is coherent at every lag."""
+    """Spectra of unit power, with their lines then cut down: a tone is coherent at every lag."""
     spectra = np.empty((len(iq), size), np.complex64)
     n_samples = min(iq.shape[1], size)
     edge = np.hanning(n_samples // 4).astype(np.float32)[: n_samples // 8]

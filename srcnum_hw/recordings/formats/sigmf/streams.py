@@ -34,7 +34,7 @@ def take_of(streams: Sequence[Stream]) -> Take:
     origin = 0 if streams[0].is_ours else max(first.position for first in firsts)
     n_channels = sum(stream.track.n_channels for stream in streams)
     # Each stream may give the whole array, or only its own elements.
-    arrays = [first.setup.array for first in firsts if first.setup.array]
+    arrays = [first.setup.array for first in firsts if first.setup.array and streams[1:]]
     joined = Array(tuple(point for array in arrays for point in array.positions_m))
 
     def fits(array: Array | None) -> bool:

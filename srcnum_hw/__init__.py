@@ -7,11 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from srcnum_hw.calibration.model import Calibration as Calibration
+    from srcnum_hw.counting.batch import count_batch as count_batch
     from srcnum_hw.counting.counter import Counter as Counter
     from srcnum_hw.counting.counter import count as count
     from srcnum_hw.devices.registry import open_device as open_device
     from srcnum_hw.errors import SrcnumError as SrcnumError
     from srcnum_hw.frame import Frame as Frame
+    from srcnum_hw.geometry import Array as Array
     from srcnum_hw.recordings.registry import open_recording as open_recording
     from srcnum_hw.report import Band as Band
     from srcnum_hw.report import Report as Report
@@ -21,13 +24,16 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Array": "geometry",
     "Band": "report",
+    "Calibration": "calibration.model",
     "Counter": "counting.counter",
     "Frame": "frame",
     "Report": "report",
     "Separation": "separation.api",
     "SrcnumError": "errors",
     "count": "counting.counter",
+    "count_batch": "counting.batch",
     "open_device": "devices.registry",
     "open_recording": "recordings.registry",
     "separate": "separation.api",

@@ -5,6 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from srcnum_hw.errors import InputError
 from srcnum_hw.geometry import Array
 from srcnum_hw.sample_format import FLOAT32, SampleFormat
 from srcnum_hw.types import Complex
@@ -13,7 +17,7 @@ if TYPE_CHECKING:
     from srcnum_hw.calibration.model import Calibration
 
 MIN_CHANNELS, MAX_CHANNELS = 2, 16
-MIN_FRAME_SAMPLES, MAX_FRAME_SAMPLES = 2, 2**24
+MIN_FRAME_SAMPLES, MAX_FRAME_SAMPLES = 4, 2**24
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +53,35 @@ class Frame:
     @property
     def n_samples(self) -> int:
         return self.iq.shape[1]
+
+
+def as_samples(iq: ArrayLike) -> Complex:
+    """Any numbers as complex64, with no copy if they already are."""
+    try:
+        return np.asarray(iq, np.complex64)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"The samples are not an array of numbers: {error}. Give (channels, samples)."
+        ) from error
+
+
+def check_shape(shape: tuple[int, ...]) -> None:
+    """Refuse anything but (channels, samples) that can be counted."""
+    if len(shape) != 2 or not MIN_CHANNELS <= shape[0] <= MAX_CHANNELS:
+        advice = "Counting needs an array of antennas."
+        if len(shape) == 2 and MIN_CHANNELS <= shape[1] <= MAX_CHANNELS:
+            advice = "If they are (samples, channels), transpose them."
+        elif len(shape) == 3:
+            advice = "For many frames at once, use count_batch."
+        raise InputError(
+            f"The samples have the shape {shape}, not (channels, samples) with {MIN_CHANNELS} to "
+            f"{MAX_CHANNELS} channels. {advice}"
+        )
+    if shape[1] < MIN_FRAME_SAMPLES:
+        raise InputError(
+            f"A frame of {shape[1]} samples is too short to count. Give {MIN_FRAME_SAMPLES} at the "
+            "very least, and 20 or more for a sound count."
+        )
 
 
 class Source(ABC):

@@ -76,10 +76,13 @@ def preset_names() -> list[str]:
     return sorted(path.stem for path in _PRESETS.glob("*.toml"))
 
 
-def load_array(spec: str | Path | Array, n_sensors: int) -> Array:
-    """Resolve `uca:RADIUS_M`, `ula:SPACING_M`, a preset or a TOML file for `n_sensors` channels."""
-    array = spec if isinstance(spec, Array) else _parse(str(spec), n_sensors)
-    if array.n_sensors != n_sensors:
+def load_array(spec: str | Path | Array, n_sensors: int | None) -> Array:
+    """Resolve `uca:RADIUS_M`, `ula:SPACING_M`, a preset or a TOML file for `n_sensors` channels.
+
+    With no `n_sensors`, a preset or a file may have any number, and a shape has five.
+    """
+    array = spec if isinstance(spec, Array) else _parse(str(spec), n_sensors or 5)
+    if n_sensors not in (None, array.n_sensors):
         raise InputError(
             f"The array has {array.n_sensors} elements, but there are {n_sensors} channels. "
             "Give --array one position for each channel."
@@ -117,7 +120,9 @@ def _read(path: Path) -> Array:
             return _uniform("uca", size, n)
         case {"shape": "ula", "elements": int(n), "spacing_m": size} if 2 <= n <= 16:
             return _uniform("ula", size, n)
-        case {"positions_m": list(points)} if all(map(_is_point, points)):
+        case {"positions_m": list(points)} if 2 <= len(points) <= 16 and all(
+            map(_is_point, points)
+        ):
             array = Array.from_points(points)
             if len(set(array.positions_m)) == len(points):
                 return array

@@ -20,6 +20,16 @@ def parse_hz(value: str | float) -> float:
     return float(Decimal(match[1]) * _PREFIXES[match[2].lower()])
 
 
+def parse_positive_hz(value: str | float) -> float:
+    """Read a tuned frequency or a sample rate, which must be above zero."""
+    value_hz = float(value) if isinstance(value, int | float) else parse_hz(value)
+    if not 0 < value_hz < math.inf:
+        raise InputError(
+            f"{value!r} is not a frequency above zero. Write it like 433.92M or 2.4e6."
+        )
+    return value_hz
+
+
 def parse_band(value: str | tuple[float, float]) -> tuple[float, float]:
     """Read `CENTRE:WIDTH`, or a pair of numbers, as (centre, width) in Hz."""
     parts = value.split(":") if isinstance(value, str) else value

@@ -4,15 +4,14 @@ import logging
 import os
 import signal
 import sys
-from importlib import import_module
 
 import click
 
 from srcnum_hw import __version__
+from srcnum_hw.cli.groups import LazyGroup
 from srcnum_hw.errors import SrcnumError
 from srcnum_hw.text import printable
 
-# Each is `command` in the module of the same name.
 COMMANDS = {
     "live": "Count the transmitters that a radio hears now.",
     "replay": "Count the transmitters in a recording.",
@@ -26,17 +25,7 @@ COMMANDS = {
 }
 
 
-class _LazyGroup(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"{__package__}.{cmd_name}").command if cmd_name in COMMANDS else None
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
-
+class _MainGroup(LazyGroup):
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
@@ -60,7 +49,9 @@ class _Messages(logging.Handler):
         print(printable(record.getMessage()), file=sys.stderr)
 
 
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_MainGroup, summaries=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__, prog_name="srcnum-hw")
 def cli() -> None:
     """Count, locate and separate the transmitters that a coherent SDR array hears.

@@ -6,21 +6,13 @@ from typing import Any, TypeVar
 import click
 
 from srcnum_hw.devices.registry import DRIVERS
-from srcnum_hw.errors import InputError
 from srcnum_hw.estimators import NAMES
-from srcnum_hw.units import parse_band, parse_hz
+from srcnum_hw.units import parse_band, parse_positive_hz
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 DEVICE_KEYWORDS = ("address", "freq", "rate", "gain", "frame", "scene", "array", "seed")
 COUNTING_KEYWORDS = ("estimator", "band", "array", "calibration", "coherent", "model")
-
-
-def positive_hz(text: str) -> float:
-    """Read a frequency or rate that must be above zero."""
-    if (value_hz := parse_hz(text)) <= 0:
-        raise InputError(f"{text!r} is not above zero. Write it like 433.92M.")
-    return value_hz
 
 
 def stack(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -48,7 +40,7 @@ def device(required: bool) -> Callable[[F], F]:
         click.option(
             "--address",
             metavar="HOST[:PORT]|URI",
-            help="A Kraken server or a Pluto. By default only USB and this host are searched.",
+            help="A Kraken server, `usb`, or a Pluto's URI.  [default: USB and this host]",
         ),
         click.option("--gain", type=click.FloatRange(-20, 80), metavar="DB", help="Receiver gain."),
         click.option("--scene", metavar="FILE", help="A TOML scene for --device sim."),
@@ -57,11 +49,13 @@ def device(required: bool) -> Callable[[F], F]:
 
 
 tuning = stack(
-    click.option("--freq", type=positive_hz, metavar="HZ", help="Centre frequency, e.g. 433.92M."),
-    click.option("--rate", type=positive_hz, metavar="HZ", help="Sample rate, e.g. 2.4M."),
+    click.option(
+        "--freq", type=parse_positive_hz, metavar="HZ", help="Centre frequency, e.g. 433.92M."
+    ),
+    click.option("--rate", type=parse_positive_hz, metavar="HZ", help="Sample rate, e.g. 2.4M."),
     click.option(
         "--frame",
-        type=click.IntRange(2, 2**24),
+        type=click.IntRange(4, 2**24),
         metavar="SAMPLES",
         help="Samples per channel behind each count.",
     ),

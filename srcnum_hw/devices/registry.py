@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from srcnum_hw.errors import InputError
-from srcnum_hw.units import parse_hz
+from srcnum_hw.units import parse_positive_hz
 
 if TYPE_CHECKING:
     from srcnum_hw.devices.base import Device
@@ -34,8 +34,8 @@ def open_device(
 
     Args:
         device: "sim", "kraken" or "pluto".
-        address: HOST[:PORT] of a Kraken server, or a Pluto's URI. Without it, only USB and this
-            host are searched.
+        address: HOST[:PORT] of a Kraken server, "usb", or a Pluto's URI. Without it, only USB and
+            this host are searched.
         freq, rate: Centre frequency and sample rate in Hz, or as text like "433.92M".
         gain: Receiver gain in dB.
         frame: Samples per channel in each frame.
@@ -47,8 +47,8 @@ def open_device(
         raise InputError(f"{device!r} is not a device. Use one of: {', '.join(DRIVERS)}.")
     settings = Settings(
         address=address,
-        center_hz=None if freq is None else parse_hz(freq),
-        sample_rate_hz=None if rate is None else parse_hz(rate),
+        center_hz=None if freq is None else parse_positive_hz(freq),
+        sample_rate_hz=None if rate is None else parse_positive_hz(rate),
         gain_db=gain,
         frame_samples=frame,
         scene=None if scene is None else str(scene),

@@ -8,7 +8,7 @@ from dataclasses import replace
 from srcnum_hw.devices.base import Device, Settings
 from srcnum_hw.frame import Frame
 from srcnum_hw.sample_format import FLOAT32, RTL_BYTES
-from srcnum_hw.simulation.scene import Emitter
+from srcnum_hw.simulation.scene import with_noise_source
 from srcnum_hw.simulation.scene_file import load_scene
 from srcnum_hw.simulation.simulator import Simulator
 
@@ -67,11 +67,7 @@ class SimulatedDevice(Device):
 
     @contextmanager
     def reference(self) -> Iterator[None]:
-        level_db = -14 - self.scene.receiver.impairments.noise_dbfs
-        noise_source = Emitter(
-            "noise", bandwidth_hz=1.2 * self.scene.sample_rate_hz, snr_db=level_db, bearing_deg=None
-        )
-        self._simulator = Simulator(replace(self.scene, emitters=(noise_source,)), self._now_s())
+        self._simulator = Simulator(with_noise_source(self.scene), self._now_s())
         try:
             yield
         finally:

@@ -56,8 +56,8 @@ class Impairments:
     def none(cls) -> Self:
         """The textbook receiver: equal white noise and nothing else."""
         zeros: dict[str, Any] = {field.name: 0 for field in fields(cls)}
-        absent = dict.fromkeys(["dc_db", "image_db", "bits"])
-        return cls(**zeros | absent | {"noise_dbfs": cls.noise_dbfs})
+        zeros.update(dc_db=None, image_db=None, bits=None, noise_dbfs=cls.noise_dbfs)
+        return cls(**zeros)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +122,9 @@ class Receiver:
         phase = np.array(terms, np.float32).T @ np.array([edge**0, edge, edge * edge])
         gains = (10 ** (self.gain_db / 20)).astype(np.float32)
         shape = np.exp(np.float32(-self.impairments.roll_off_db / 8.686) * (edge * edge) ** 2)
-        return np.outer(gains, shape) * phasors(phase)
+        response = phasors(phase)
+        response *= np.outer(gains, shape)
+        return response
 
     def noise_amplitude(self, frequencies: Real) -> Real:
         """RMS noise (channels, frequencies) ahead of the gain; 1 is nominal."""

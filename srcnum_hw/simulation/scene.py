@@ -1,7 +1,7 @@
 """What is on the air, and the array and receiver that hear it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from srcnum_hw.types import Mask, Real
 
 DEFAULT_CENTER_HZ = 433.92e6
 DEFAULT_SAMPLE_RATE_HZ = 2.4e6
+_NOISE_SOURCE_DBFS = -14
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,13 @@ def make_scene(
     rng = np.random.default_rng(seed)
     receiver = Receiver.draw(array.n_sensors, impairments or Impairments(), rng)
     return Scene(emitters, array, receiver, center_hz, sample_rate_hz, seed)
+
+
+def with_noise_source(scene: Scene) -> Scene:
+    """The scene with its antennas switched for a noise source that feeds every channel equally."""
+    snr_db = _NOISE_SOURCE_DBFS - scene.receiver.impairments.noise_dbfs
+    source = Emitter("noise", 0, 1.2 * scene.sample_rate_hz, snr_db, bearing_deg=None)
+    return replace(scene, emitters=(source,))
 
 
 def demo_emitters(sample_rate_hz: float) -> tuple[Emitter, ...]:

@@ -17,12 +17,17 @@ class Simulator:
 
     Args:
         block_samples: The samples made at a time. Lower it when only a few will be read.
+        signals: A list that receives what the emitters send, (emitters, samples) for each block.
     """
 
     def __init__(
-        self, scene: Scene, start_s: float = 0.0, block_samples: int = _BLOCK_SAMPLES
+        self,
+        scene: Scene,
+        start_s: float = 0.0,
+        block_samples: int = _BLOCK_SAMPLES,
+        signals: list[Complex] | None = None,
     ) -> None:
-        self.scene = scene
+        self.scene, self._signals = scene, signals
         rate_hz = scene.sample_rate_hz
         needs = [min(shortest_part(e, rate_hz), _LONGEST_PART) for e in scene.emitters]
         part = max([min(block_samples, _BLOCK_SAMPLES) / KEPT_PARTS, 32, *needs])
@@ -38,6 +43,9 @@ class Simulator:
         self._response = scene.receiver.response(self._frequencies)
         self._noise_amplitude = scene.receiver.noise_amplitude(self._frequencies)
         self._noise_amplitude /= np.float32(self._frequencies.size**0.5)
+        # DC is in the middle of each spectrum, which leaves every other sample negated.
+        self._recentre = np.tile(np.array([1, -1], np.complex64), KEPT_PARTS // 2 * self._part)
+        self._recentre *= (-1) ** self._part
         delays = np.rint(scene.receiver.delay_samples).astype(int)
         self._leads = delays.max() - delays
         self._pending = np.zeros((delays.size, 0), np.complex64)
@@ -59,28 +67,18 @@ class Simulator:
         self._position += n_samples
         return iq
 
-    def transmitted(self, n_samples: int) -> Complex:
-        """What each emitter sends, (emitters, n_samples), in units of the noise.
-
-        Call it instead of `read`, on a second simulator that was made with the same arguments.
-        """
-        blocks = []
-        for start in range(self._position, self._position + n_samples, KEPT_PARTS * self._part):
-            spectra = np.zeros((len(self._transmissions), self._frequencies.size), np.complex64)
-            for row, transmission in zip(spectra, self._transmissions, strict=True):
-                bins, amplitudes = transmission.block(start)
-                row[bins] = amplitudes
-            blocks.append(self._to_time(spectra))
-        return np.hstack(blocks)[:, :n_samples]
-
     def _block(self) -> Complex:
         start, receiver = self._next_block, self.scene.receiver
         self._next_block += KEPT_PARTS * self._part
         spectra = receiver.noise_mixing @ complex_noise(self._rng, *self._response.shape)
         spectra *= self._noise_amplitude
-        for transmission in self._transmissions:
+        sent = np.zeros((len(self._transmissions), self._frequencies.size), np.complex64)
+        for index, transmission in enumerate(self._transmissions):
             bins, amplitudes = transmission.block(start)
+            sent[index, bins] = amplitudes
             spectra[:, bins] += self._channel(transmission.emitter, bins, start) * amplitudes
+        if self._signals is not None:
+            self._signals.append(self._to_time(sent))
         spectra *= self._response
         return receiver.digitize(self._to_time(spectra), start, self._rng)
 
@@ -102,8 +100,8 @@ class Simulator:
         return mixing.astype(np.complex64) @ phasors(lags)
 
     def _to_time(self, spectra: Complex) -> Complex:
-        samples = fft.ifft(fft.ifftshift(spectra, axes=-1), norm="forward", overwrite_x=True)
-        return np.ascontiguousarray(samples[:, self._part : -self._part])
+        samples = fft.ifft(spectra, norm="forward", overwrite_x=True)
+        return samples[:, self._part : -self._part] * self._recentre
 
 
 def simulate(scene: Scene, n_samples: int) -> Complex:
@@ -111,9 +109,16 @@ def simulate(scene: Scene, n_samples: int) -> Complex:
     return Simulator(scene, block_samples=n_samples).read(n_samples)
 
 
-def transmitted(scene: Scene, n_samples: int) -> Complex:
-    """The clean signals (emitters, n_samples) behind `simulate(scene, n_samples)`.
+def simulate_with_signals(scene: Scene, n_samples: int) -> tuple[Complex, Complex]:
+    """The samples of `simulate`, and the clean signals (emitters, n_samples) in units of the noise.
 
-    They line up with the channel that has the most whole samples of delay.
+    The signals line up with the channel that has the most whole samples of delay.
     """
-    return Simulator(scene, block_samples=n_samples).transmitted(n_samples)
+    blocks: list[Complex] = []
+    iq = Simulator(scene, block_samples=n_samples, signals=blocks).read(n_samples)
+    return iq, np.hstack(blocks)[:, :n_samples]
+
+
+def transmitted(scene: Scene, n_samples: int) -> Complex:
+    """The clean signals (emitters, n_samples) behind `simulate(scene, n_samples)`."""
+    return simulate_with_signals(scene, n_samples)[1]

@@ -48,7 +48,8 @@ def phasors(phase: Real) -> Complex:
 
 def cosine_edge(frequency: Real, start: float, stop: float) -> Real:
     """1 up to |frequency| = start, falling by a quarter cosine to 0 at stop."""
-    return np.cos(np.pi / 2 * np.clip((np.abs(frequency) - start) / (stop - start), 0, 1))
+    fall = (np.abs(frequency, dtype=np.float32) - start) / (stop - start)
+    return np.cos(np.pi / 2 * np.clip(fall, 0, 1))
 
 
 def _tone(rng: Generator) -> Iterator[Complex]:

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from itertools import pairwise
 
 from rich.console import Console
@@ -11,6 +11,7 @@ from rich.progress import Progress, TextColumn
 
 from srcnum_hw.errors import SrcnumError, needs_extra
 from srcnum_hw.estimators.network import Network
+from srcnum_hw.training.recipe import Recipe
 from srcnum_hw.types import Integers, Real
 
 with needs_extra("train", "Training"):
@@ -24,26 +25,14 @@ Loss = Callable[[Tensor, Tensor], Tensor]
 _TRUNCATED_DEVIATION = 0.8796
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """How to fit a network. It is stored in the network's metadata.
-
-    Attributes:
-        hidden: The width of each hidden layer.
-        anneal: Lower the learning rate to zero along half a cosine, epoch by epoch.
-    """
-
-    hidden: tuple[int, ...]
-    epochs: int
-    batch_size: int = 128
-    learning_rate: float = 1e-3
-    anneal: bool = False
-    seed: int = 0
-
-
 def squared_error(outputs: Tensor, counts: Tensor) -> Tensor:
     """The loss of a regression network, whose one output is the count."""
     return torch.nn.functional.mse_loss(outputs[:, 0], counts.float())
+
+
+def near_error(outputs: Tensor, counts: Tensor) -> Tensor:
+    """A regression loss that favours an exact count over a safe one between two."""
+    return torch.nn.functional.smooth_l1_loss(outputs[:, 0], counts.float(), beta=0.3)
 
 
 def cross_entropy(outputs: Tensor, counts: Tensor) -> Tensor:
@@ -74,7 +63,11 @@ def fit_many(
     generator = torch.Generator().manual_seed(recipe.seed)
     widths = (n_inputs, *recipe.hidden, n_outputs)
     layers = [_new_layer(n_networks, *shape, generator) for shape in pairwise(widths)]
-    optimizer = torch.optim.Adam([tensor for layer in layers for tensor in layer], fused=True)
+    optimizer = torch.optim.AdamW(
+        [tensor for layer in layers for tensor in layer],
+        weight_decay=recipe.weight_decay,
+        fused=True,
+    )
     with _progress_bar() as progress:
         task = progress.add_task(label, total=recipe.epochs, loss=math.nan)
         for learning_rate in _learning_rates(recipe):

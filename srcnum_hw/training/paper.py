@@ -6,8 +6,9 @@ import numpy as np
 
 from srcnum_hw.estimators.network import Network
 from srcnum_hw.simulation.snapshots import draw_snapshots
-from srcnum_hw.training.fitting import Recipe, cross_entropy, fit_many, loss_of, squared_error
+from srcnum_hw.training.fitting import cross_entropy, fit_many, loss_of, squared_error
 from srcnum_hw.training.paper_networks import DESIGNS, SNAPSHOT_COUNTS, Design, covariances_of
+from srcnum_hw.training.recipe import Recipe
 from srcnum_hw.types import Complex, Integers
 
 N_SCENES = 8000

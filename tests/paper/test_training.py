@@ -7,8 +7,9 @@ from click.testing import CliRunner
 from srcnum_hw.cli import train_paper
 from srcnum_hw.errors import InputError, SrcnumError
 from srcnum_hw.training import paper
-from srcnum_hw.training.fitting import Recipe, cross_entropy, fit, fit_many, squared_error
+from srcnum_hw.training.fitting import cross_entropy, fit, fit_many, squared_error
 from srcnum_hw.training.paper_networks import SHIPPED_FOLDER
+from srcnum_hw.training.recipe import Recipe
 
 FEATURES = np.random.default_rng(0).uniform(-1, 1, (512, 2))
 RECIPE = Recipe((16,), epochs=40, learning_rate=0.03, anneal=True)

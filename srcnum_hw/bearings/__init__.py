@@ -1,0 +1,1 @@
+"""From a band's covariance and its count to compass bearings."""

@@ -1,0 +1,90 @@
+"""What is wrong with a frame's channels, judged from an excerpt."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from srcnum_hw.types import Complex, Integers, Real
+
+_PIECES, _PIECE_SAMPLES = 32, 128
+_FEWEST_CLIPPED = 8
+_UNEQUAL_DB = 12.0
+
+
+@dataclass(frozen=True, eq=False)
+class Health:
+    """The state of a frame.
+
+    Attributes:
+        usable: The channels that are alive and not copies of another.
+        levels_db: Each channel's power against full scale 1, without DC.
+        clipped_share: The part of the worst channel's numbers that sit on a rail.
+        real: The samples have no imaginary part, so negative frequencies only mirror the rest.
+        scale: A power of two that brings the samples near 1, where float32 can square them.
+    """
+
+    usable: Integers
+    levels_db: Real
+    clipped_share: float
+    real: bool
+    scale: float
+    flags: list[str]
+
+
+def examine(iq: Complex) -> Health:
+    """Check (channels, samples) complex64. No channel is usable if the excerpt is not finite."""
+    excerpt = _excerpt(iq)
+    centred = np.subtract(excerpt, excerpt.mean(axis=1, dtype=complex, keepdims=True))
+    powers = np.vecdot(centred, centred).real / excerpt.shape[1]
+    for channel in np.flatnonzero(powers == 0):
+        # A squelched or gated channel may hold something outside the excerpt.
+        powers[channel] = iq[channel].var(dtype=complex).real
+    levels_db = 10 * np.log10(powers + 1e-100)
+    if not np.isfinite(levels_db.sum()):
+        return Health(np.arange(0), np.zeros(0), 0.0, False, 1.0, [])
+    alive = [channel for channel, power in enumerate(powers.tolist()) if power > 0]
+    usable = _distinct(iq, alive, powers.tolist())
+    levels = levels_db[usable].tolist() or [0.0]
+    clipped_share = _clipped_share(excerpt.view(np.float32))
+    conditions = {
+        "clipping": clipped_share > 0,
+        "dead-channel": len(alive) < len(iq),
+        "duplicate-channel": len(usable) < len(alive),
+        "unequal-levels": max(levels) - min(levels) > _UNEQUAL_DB,
+    }
+    flags = [flag for flag, holds in conditions.items() if holds]
+    real, scale = (
+        bool(excerpt.real.any() and not excerpt.imag.any()),
+        2.0 ** -round(max(levels) / 6),
+    )
+    return Health(np.array(usable, int), levels_db, clipped_share, real, scale, flags)
+
+
+def _excerpt(iq: Complex) -> Complex:
+    n_channels, n_samples = iq.shape
+    if n_samples <= _PIECES * _PIECE_SAMPLES:
+        return np.ascontiguousarray(iq)
+    pieces = iq[:, : n_samples - n_samples % _PIECES].reshape(n_channels, _PIECES, -1)
+    return pieces[..., :_PIECE_SAMPLES].copy().reshape(n_channels, -1)
+
+
+def _distinct(iq: Complex, channels: list[int], powers: list[float]) -> list[int]:
+    first_with: dict[float, int] = {}
+    return [
+        channel
+        for channel in channels
+        if (twin := first_with.setdefault(powers[channel], channel)) == channel
+        or not np.array_equal(iq[channel], iq[twin])
+    ]
+
+
+def _clipped_share(parts: Real) -> float:
+    """Clipping piles numbers up on one extreme value, whatever the scale and the format."""
+    if parts.shape[1] < 2 * _PIECE_SAMPLES:
+        return 0.0
+    top, bottom = parts.max(axis=1, keepdims=True), parts.min(axis=1, keepdims=True)
+    on_rail = np.count_nonzero((parts == top) | (parts == bottom), axis=1)
+    near_rail = np.count_nonzero((parts > 0.95 * top) | (parts < 0.95 * bottom), axis=1)
+    # A converter that uses only a few of its steps also repeats its extremes, with none near them.
+    clipped = (on_rail >= _FEWEST_CLIPPED) & (near_rail > on_rail)
+    return float((on_rail * clipped).max() / parts.shape[1])

@@ -1,0 +1,76 @@
+"""From a survey to each estimator's transmitters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from srcnum_hw.counting.evidence import island_features
+from srcnum_hw.counting.islands import Islands, find_islands, heights_db
+from srcnum_hw.counting.survey import Survey, bin_features
+from srcnum_hw.estimators.criteria import aic, mdl
+from srcnum_hw.estimators.field import COPY, N_CLASSES, NEW, Models
+from srcnum_hw.types import Integers, Mask, Real
+
+# A level is proposed on less than even odds: the judge sees the whole island and has the last word.
+_PROPOSED = 0.4
+_NETWORKS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Proposals:
+    """Every estimator's candidates.
+
+    Attributes:
+        support: (estimators, M, bins), how firmly each fills each level, from 0 to 1.
+        heights: (M, bins), the smoothed eigenvalues in dB.
+        features: (islands, features) for the judge.
+    """
+
+    islands: Islands
+    support: Real
+    heights: Real
+    features: Real
+
+
+def propose(view: Survey, models: Models, one_sided: bool = False) -> Proposals:
+    """Count the sources in each bin with every estimator, and describe the islands they make."""
+    n_channels, n_snapshots = view.levelled.n_channels, view.levelled.bins.n_snapshots
+    features, levels = bin_features(view), np.arange(n_channels)[:, None]
+    classes = models.classify("bins-ecnet", features, n_channels + 1).T
+    criteria = [_steadied(criterion(view.values, n_snapshots)) for criterion in (aic, mdl)]
+    ranks = np.array([models.run("bins-ernet", features)[:, 0], *criteria])
+    support = np.clip([1 - classes.cumsum(axis=0)[:-1], *(ranks[:, None] - levels)], 0, 1)
+    if one_sided:
+        support[..., : view.levelled.n_bins // 2] = 0
+    heights = heights_db(view.fine_db)
+    islands = find_islands(support > _PROPOSED, heights)
+    evidence = (
+        island_features(view, islands, support, heights) if len(islands) else np.zeros((0, 0))
+    )
+    return Proposals(islands, support, heights, evidence)
+
+
+def judge(proposals: Proposals, models: Models) -> tuple[Real, Mask]:
+    """The probability that each island adds a transmitter, and whether it is a copy of one.
+
+    For AIC and MDL the judge only merges copies: what they detect is their own affair.
+    """
+    if not len(proposals.islands):
+        return np.zeros(0), np.zeros(0, bool)
+    classes = models.classify("judge", proposals.features)
+    distinct = 1 - classes[:, COPY]
+    return np.where(proposals.islands.group < _NETWORKS, classes[:, NEW], distinct), distinct < 0.5
+
+
+def _steadied(ranks: Integers) -> Integers:
+    """A criterion's counts (bins,) without the flicker of a test that is made in every bin.
+
+    The window spreads any signal over three bins, so anything narrower is chance. Dips are then
+    filled, which gives each occupied stretch the highest count that it holds.
+    """
+    lasting = np.minimum(ranks, np.minimum(np.roll(ranks, 1), np.roll(ranks, -1)))
+    ranks = np.maximum(lasting, np.maximum(np.roll(lasting, 1), np.roll(lasting, -1)))
+    offsets = N_CLASSES * np.cumsum(ranks == 0)
+    rising = np.maximum.accumulate(ranks + offsets) - offsets
+    falling = np.maximum.accumulate((ranks - offsets)[::-1])[::-1] + offsets
+    return np.minimum(rising, falling)

@@ -1,0 +1,161 @@
+"""The scenes that the field networks learn from: far more varied than those they are scored on."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from srcnum_hw.geometry import SPEED_OF_LIGHT_M_S, Array
+from srcnum_hw.simulation.families import FAMILIES, Dice, draw_family
+from srcnum_hw.simulation.receiver import Impairments
+from srcnum_hw.simulation.scene import DEFAULT_CENTER_HZ, Emitter, Scene, standard_array
+from srcnum_hw.simulation.scene import DEFAULT_SAMPLE_RATE_HZ as SPAN_HZ
+from srcnum_hw.simulation.waveforms import WAVEFORMS
+
+_CHANNELS = {2: 12, 3: 5, 4: 20, 5: 36, 6: 3, 7: 2, 8: 16, 10: 2.5, 12: 1.5, 16: 2}
+_WIDE_KINDS = ("ofdm", "ofdm", "noise", "noise", "qpsk", "qam16", "bpsk", "chirp")
+_ANY_KINDS = (*WAVEFORMS, "qpsk", "qpsk", "noise", "noise", "fm", "tone")
+
+
+def draw_array(rng: Generator) -> Array:
+    """A circle, a line or a scatter of any size."""
+    weights = np.array(list(_CHANNELS.values()))
+    n_channels = int(rng.choice(list(_CHANNELS), p=weights / weights.sum()))
+    wavelength_m, choice = SPEED_OF_LIGHT_M_S / DEFAULT_CENTER_HZ, rng.random()
+    if choice < 0.6:
+        return standard_array(n_channels)
+    if choice < 0.8:
+        return Array.line(n_channels, rng.uniform(0.3, 0.5) * wavelength_m)
+    return Array.from_points(rng.uniform(-1.5, 1.5, (n_channels, 2)) * wavelength_m)
+
+
+def draw_dice(rng: Generator, array: Array, shortest: int) -> Dice:
+    """Dice for a frame of at least `shortest` samples. Long frames cost most, so they are few."""
+    choice = rng.random() * max(1, array.n_sensors / 5)
+    if choice < 0.015:
+        return Dice(rng, array, 2**18)
+    if choice < 0.25:
+        return Dice(rng, array, 2**16)
+    return Dice(rng, array, int(np.exp(rng.uniform(np.log(shortest), np.log(40000)))))
+
+
+def draw_scene(dice: Dice) -> Scene:
+    """One of the scored families, or any emitters through any receiver."""
+    rng, choice = dice.rng, dice.rng.random()
+    if choice < 0.3:
+        return draw_family(str(rng.choice(list(FAMILIES))), dice)
+    if choice < 0.5:
+        return _indoors(dice)
+    if choice < 0.6:
+        emitters = _white(dice)
+    elif choice < 0.75:
+        emitters = FAMILIES[str(rng.choice(list(FAMILIES)))](dice)
+    else:
+        emitters = _anything(dice)
+    level_dbfs = rng.uniform(-6, 3) if rng.random() < 0.15 else rng.uniform(-26, -10)
+    scene = dice.scene(emitters, draw_impairments(dice), level_dbfs)
+    return dice.with_weak_channel(scene, rng.uniform(8, 40)) if rng.random() < 0.12 else scene
+
+
+def draw_impairments(dice: Dice) -> Impairments:
+    """Anything from the textbook receiver to the worst that recordings show."""
+    rng = dice.rng
+
+    def sometimes(chance: float, value: float) -> float:
+        return value if rng.random() < chance else 0
+
+    if rng.random() < 0.12:
+        return Impairments.none()
+    return Impairments(
+        gain_db=rng.uniform(0, 6),
+        skew_samples=sometimes(0.7, dice.log_uniform(0.01, 1)),
+        ripple_deg=rng.uniform(0, 10),
+        noise_db=dice.log_uniform(0.5, 6),
+        noise_colour_db=dice.log_uniform(0.05, 1.5),
+        noise_coherence=rng.uniform(0, 0.15 if rng.random() < 0.75 else 0.42),
+        roll_off_db=rng.uniform(0, 7 if rng.random() < 0.85 else 30),
+        dc_db=rng.uniform(-25, 10),
+        image_db=rng.uniform(-55, -22),
+        phase_noise_deg=dice.log_uniform(0.2, 6),
+        phase_noise_width=min(dice.log_uniform(0.1 / dice.n_samples, 3), 0.5),
+        spurs=int(sometimes(0.25, rng.uniform(1, 8))),
+        impulse_rate=sometimes(0.1, dice.log_uniform(1e-4, 1e-2)),
+        compression=sometimes(0.25, dice.log_uniform(0.02, 0.4)),
+        bits=[8, 8, 12, None][rng.integers(4)],
+    )
+
+
+def _anything(dice: Dice) -> list[Emitter]:
+    """Groups of any width and strength, anywhere."""
+    rng, emitters = dice.rng, []
+    shared_deg = dice.bearings(1)[0]
+    for _ in range(rng.choice([0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 6, 9])):
+        n = min(int(rng.choice([1, 1, 1, 1, 2, 2, 3, 4, 5, 7])), dice.n_channels)
+        width_hz = dice.log_uniform(5e3, SPAN_HZ if rng.random() < 0.3 else 300e3)
+        center_hz = rng.uniform(-0.5, 0.5) * (SPAN_HZ - 0.8 * width_hz) * (rng.random() > 0.1)
+        top_db = rng.uniform(-7, 35) if rng.random() < 0.85 else rng.uniform(35, 60)
+        snr_db = (max(top_db - rng.uniform(0, 22), min(top_db, 3)), top_db)
+        scatter = rng.choice([0, 0.2, 0.8])
+        bearings = [shared_deg] if n == 1 and rng.random() < 0.2 else dice.bearings(n, 10)
+        for bearing_deg in bearings:
+            offset_hz = np.clip(
+                center_hz + scatter * width_hz * rng.uniform(-1, 1), -1.18e6, 1.18e6
+            )
+            own_width_hz = width_hz * (dice.log_uniform(0.2, 1.5) if scatter else 1)
+            emitter = dice.emitter(offset_hz, own_width_hz, snr_db, bearing_deg, _ANY_KINDS)
+            emitters.append(_disturbed(dice, emitter))
+    return emitters[:14]
+
+
+def _disturbed(dice: Dice, emitter: Emitter) -> Emitter:
+    rng = dice.rng
+    if emitter.kind == "tone":
+        # Tones are coherent on one frequency, and DC on none.
+        offset_hz = (
+            emitter.offset_hz + rng.choice([-1, 1]) * rng.uniform(4, 40) * SPAN_HZ / dice.n_samples
+        )
+        emitter = replace(emitter, offset_hz=offset_hz, bandwidth_hz=min(emitter.bandwidth_hz, 1e5))
+    elif emitter.kind not in _WIDE_KINDS:
+        emitter = replace(emitter, bandwidth_hz=min(emitter.bandwidth_hz, 0.25 * SPAN_HZ))
+    if rng.random() < 0.15:
+        emitter = dice.with_echoes(emitter, dice.log_uniform(0.3, 6))
+    return dice.as_burst(emitter, rng.uniform(0.03, 0.9)) if rng.random() < 0.15 else emitter
+
+
+def _white(dice: Dice) -> list[Emitter]:
+    """Sources that fill the span evenly, as in textbooks, sometimes under narrow ones."""
+    rng = dice.rng
+    n = dice.how_many(0, 4 if rng.random() < 0.7 else dice.n_channels)
+    top_db = rng.uniform(2, 35)
+    snr_db = (max(top_db - rng.uniform(0, 20), 0), top_db)
+    emitters = [
+        dice.emitter(0, 1.2 * SPAN_HZ, snr_db, bearing_deg, ("noise",))
+        for bearing_deg in dice.bearings(n, 12)
+    ]
+    narrow = min(int(rng.choice([0, 0, 0, 1, 2])), dice.n_channels - 1 - n)
+    return emitters + dice.apart(narrow, (max(top_db - 15, 5), top_db + 15))
+
+
+def _indoors(dice: Dice) -> Scene:
+    """Strong wideband signals at short range, where the receiver's own flaws set the floor."""
+    rng, top_db = dice.rng, dice.rng.uniform(18, 55)
+    width_hz = SPAN_HZ * rng.uniform(0.6, 1.25)
+    n = min(int(rng.choice([1, 1, 1, 2, 2, 3, 4])), dice.n_channels - 1)
+    emitters = [
+        dice.emitter(0, width_hz, (top_db - 12, top_db), bearing_deg, _WIDE_KINDS)
+        for bearing_deg in dice.bearings(n, 12)
+    ]
+    if rng.random() < 0.7:
+        emitters = [dice.with_echoes(e, dice.log_uniform(0.1, 3)) for e in emitters]
+    if rng.random() < 0.4:
+        emitters = [dice.as_burst(emitter, rng.uniform(0.5, 0.98)) for emitter in emitters]
+    impairments = replace(
+        draw_impairments(dice),
+        skew_samples=dice.log_uniform(0.03, 1.5) * (rng.random() < 0.7),
+        compression=dice.log_uniform(0.02, 0.5) * (rng.random() < 0.6),
+    )
+    level_dbfs = rng.uniform(-6, 4) if rng.random() < 0.25 else rng.uniform(-18, -6)
+    scene = dice.scene(emitters, impairments, level_dbfs)
+    antenna_db = rng.uniform(-1, 1, dice.n_channels) * rng.uniform(0, 6)
+    scene = replace(scene, receiver=replace(scene.receiver, antenna_db=antenna_db))
+    return dice.with_weak_channel(scene, rng.uniform(8, 25)) if rng.random() < 0.2 else scene

@@ -20,6 +20,7 @@ CROWDED = (
     "the band holds more signals or echoes than were taken out of it. Try a higher --sources, a "
     "narrower --band or more antennas"
 )
+FAINT = "nothing stronger than the noise came out, so the count may be too high. Try --sources"
 CLOSE = "transmitters in one band come from nearly the same direction. Try a wider array"
 
 
@@ -57,11 +58,13 @@ def judge(
     confused = unmixing.confusion.sum(axis=1)
     gains = power(coupling)
     crosstalk = gains.sum(axis=1) / gains.diagonal() - 1
-    problems = np.select(
-        [leftover > _MOST_CROSSTALK, confused > _MOST_CROSSTALK, crosstalk > _MOST_CROSSTALK],
-        [CROWDED, ALIKE, CLOSE],
-        "",
-    )
+    conditions = {
+        FAINT: errors > 1,
+        CROWDED: leftover > _MOST_CROSSTALK,
+        ALIKE: confused > _MOST_CROSSTALK,
+        CLOSE: crosstalk > _MOST_CROSSTALK,
+    }
+    problems = np.select(list(conditions.values()), list(conditions), "")
     quality_db = -10 * np.log10(errors + confused + leftover / 2 + 10 ** (-_BEST_QUALITY_DB / 10))
     return [
         (round(value, 1), problem or None)

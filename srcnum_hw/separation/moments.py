@@ -9,6 +9,7 @@ from srcnum_hw.types import Real
 
 # Real for sound, complex for radio.
 Samples: TypeAlias = NDArray[np.inexact[Any]]
+_FEW_CHANNELS = 8
 
 
 def adjoint(matrices: Samples) -> Samples:
@@ -23,6 +24,9 @@ def power(values: Samples) -> Real:
 
 def covariance(samples: Samples) -> Samples:
     """E[x x^H] of (..., channels, samples), with the mean left in."""
+    if np.iscomplexobj(samples) and samples.shape[-2] <= _FEW_CHANNELS < samples.shape[-1] / 64:
+        # Dot products conjugate as they go, which saves a copy.
+        return np.vecdot(samples[..., None, :, :], samples[..., None, :]) / samples.shape[-1]
     return samples @ adjoint(samples) / samples.shape[-1]
 
 
@@ -30,6 +34,11 @@ def cells(samples: Samples, n_cells: int) -> Samples:
     """Cut (channels, samples) into equal runs (n_cells, channels, length), dropping the rest."""
     length = samples.shape[1] // n_cells
     return samples[:, : n_cells * length].reshape(len(samples), n_cells, length).swapaxes(0, 1)
+
+
+def thinned(samples: Samples, most: int) -> Samples:
+    """At most `most` evenly spaced samples of (channels, samples)."""
+    return samples[:, :: -(-samples.shape[1] // most)]
 
 
 def excerpt(samples: Samples, run: int, most: int) -> Samples:

@@ -28,13 +28,14 @@ class RadioBand:
         self._spectrum, self._job = spectrum, job
         self.leveller = spectrum.leveller
         self.n_sources = min(job.count, len(self.leveller))
-        self._core = spectrum.band(*job.edges, _FEWEST_BINS)
+        core = spectrum.band(*job.edges, _FEWEST_BINS)
         width = (job.reach[1] - job.reach[0]) * spectrum.size
         cell_bins = _CELL_BINS * int(np.ceil(width / _CELL_BINS / _MOST_CELLS))
         self._wide = spectrum.band(*job.reach, fft.next_fast_len(cell_bins))
         self._n_cells = max(len(self._wide) // fft.next_fast_len(cell_bins), 1)
         self._bins = spectrum.levelled(self._wide)
-        self._core_bins = spectrum.levelled(self._core)
+        self._core = range(max(core.start, self._wide.start), min(core.stop, self._wide.stop))
+        self._core_bins = self._bins[:, self._core.start - self._wide.start :][:, : len(self._core)]
         n_coarse = int(np.clip(len(self._core) // _FEWEST_BINS, 1, _COARSE_CELLS))
         self._coarse = covariance(cells(self._core_bins, n_coarse))
         noiseless = job.edges == WHOLE_SPAN and self.n_sources == len(self.leveller)
@@ -76,12 +77,12 @@ class RadioBand:
         coupling = output_coupling(weights @ mixing, subspace.noise * noise_shape)
         shaped = shape(outputs, self._n_cells, coupling, noise_shape, self._noise_by_cell())
         self._restore_carriers(shaped.bins, weights)
-        errors = shaped.errors + (self._job.count > self.n_sources)
-        verdicts = judge(unmixing, errors, coupling, self._leftover() / power(mixing).sum(axis=0))
+        verdicts = judge(
+            unmixing, shaped.errors, coupling, self._leftover() / power(mixing).sum(axis=0)
+        )
         signatures = (np.linalg.pinv(self.leveller) @ mixing).T
-        first_bin = self._wide.start - self._spectrum.size // 2
         return [
-            Extraction(bins, signature, *verdict, self._occupied(powers), first_bin)
+            Extraction(bins, signature, *verdict, self._occupied(powers), self._wide.start)
             for bins, signature, verdict, powers in zip(
                 shaped.bins, signatures, verdicts, shaped.powers, strict=True
             )
@@ -113,16 +114,16 @@ class RadioBand:
 
     def _restore_carriers(self, bins: Complex, weights: Samples) -> None:
         """Give the DC offset back to an output if it is that source's carrier."""
-        centre, spare = self._spectrum.size // 2, self._spare_directions()
-        if centre in self._core and len(spare):
+        spare = self._spare_directions()
+        if 0 in self._core and len(spare):
             offset = self.leveller @ self._spectrum.offset
             stray = power(spare @ offset).mean() * power(weights).sum(axis=1)
             carriers = weights @ offset
             carriers *= power(carriers) > 20 * stray
-            bins[:, centre - self._wide.start] += carriers * np.sqrt(self._spectrum.size)
+            bins[:, -self._wide.start] += carriers * np.sqrt(self._spectrum.size)
 
     def _occupied(self, powers: Real) -> Edges:
         first, last = np.searchsorted(np.cumsum(powers), np.multiply(_OCCUPIED, powers.sum()))
         cell_bins, size = self.n_samples / self._n_cells, self._spectrum.size
-        low, high = (self._wide.start - size // 2 + cell_bins * np.array([first, last + 1])) / size
+        low, high = (self._wide.start + cell_bins * np.array([first, last + 1])) / size
         return float(low), float(high)

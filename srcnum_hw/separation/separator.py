@@ -3,29 +3,24 @@
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from srcnum_hw.calibration import store
-from srcnum_hw.calibration.model import Calibration
 from srcnum_hw.counting.counter import Counter
-from srcnum_hw.counting.setup import settle
 from srcnum_hw.errors import InputError
 from srcnum_hw.frame import Frame
-from srcnum_hw.geometry import Array
 from srcnum_hw.separation import METHODS
 from srcnum_hw.separation.extraction import Extraction
 from srcnum_hw.separation.pieces import Piece
-from srcnum_hw.separation.plan import WHOLE_SPAN, Edges, overlap, plan
+from srcnum_hw.separation.plan import WHOLE_SPAN, Edges, overlap
+from srcnum_hw.separation.planner import Planner
 from srcnum_hw.separation.radio import RadioBand
 from srcnum_hw.separation.roster import Roster, Transmitter
 from srcnum_hw.separation.segments import Segment, cut
 from srcnum_hw.separation.sound import SoundBand
 from srcnum_hw.separation.spectrum import Spectrum
 from srcnum_hw.separation.tracking import Tracker
-from srcnum_hw.units import parse_band
 
 _log = logging.getLogger(__name__)
 MIN_SAMPLES = 256
@@ -39,7 +34,7 @@ class Separator:
         method: "batch", or a natural-gradient rule: "sala", "ala" or "cla".
         sources: How many transmitters there are, in place of the count.
         frame: Samples per channel in each segment that is counted and separated.
-        band, array, calibration, counting: The options of `Counter`.
+        counting: The options of `Counter`, such as `band`, `array` and `calibration`.
     """
 
     def __init__(
@@ -48,9 +43,6 @@ class Separator:
         method: str = METHODS[0],
         sources: int | None = None,
         frame: int | None = None,
-        band: str | tuple[float, float] | None = None,
-        array: str | Path | Array | None = None,
-        calibration: str | Path | Calibration | None = None,
         **counting: Any,
     ) -> None:
         if (method := method.lower()) not in METHODS:
@@ -61,13 +53,13 @@ class Separator:
             raise InputError(
                 f"--frame {frame} is too short to separate. Give {2 * MIN_SAMPLES} or more."
             )
-        self._method, self._sources, self._band, self._array = method, sources, band, array
+        self._method, self._sources = method, sources
         self._length = frame or (_BATCH_SEGMENT if method == "batch" else _STREAM_SEGMENT)
-        self._applied = calibration == "applied"
-        if isinstance(calibration, str | Path):
-            calibration = None if self._applied else store.load(calibration)
-        self._calibration = calibration
-        self._counter = Counter(band=band, **counting)
+        self._setup = Counter(**counting).setup
+        self._warned = False
+        # Segments carry their calibration, less the whole delays that cutting has taken out.
+        counter = Counter(**counting | {"calibration": None})
+        self._planner = Planner(counter, sources, thrifty=method != "batch")
         self._roster = Roster(sources)
         self._trackers: dict[tuple[Edges, int], Tracker] = {}
 
@@ -93,11 +85,10 @@ class Separator:
 
     def _described(self, frame: Frame) -> Frame:
         """The frame with what the options say of it."""
-        if self._sources and self._sources > frame.n_channels and not np.iscomplexobj(frame.iq):
-            raise _too_many(self._sources, frame)
-        if self._calibration and (reason := self._calibration.mismatch(frame)):
-            raise InputError(f"The calibration does not hold here: {reason}. Calibrate again.")
-        setup = settle(frame, self._array, self._calibration, self._applied)
+        setup = self._setup(frame)
+        if "calibration-mismatch" in setup.flags and not self._warned:
+            _log.warning("Not using the calibration: it is for another frequency, rate or gain.")
+            self._warned = True
         return replace(
             frame, calibration=setup.calibration, array=setup.array, phase_aligned=setup.has_phase
         )
@@ -107,20 +98,9 @@ class Separator:
         if not np.iscomplexobj(frame.iq):
             yield WHOLE_SPAN, SoundBand(frame.iq, self._sources)
             return
-        jobs = plan(self._counter.count(frame).bands, frame, self._sources, self._within(frame))
-        if self._sources and not self.transmitters and jobs[0].count > frame.n_channels:
-            raise _too_many(self._sources, frame)
-        if jobs:
-            spectrum = Spectrum.of(segment)
-            yield from ((job.edges, RadioBand(spectrum, job)) for job in jobs)
-
-    def _within(self, frame: Frame) -> Edges:
-        if self._band is None or not frame.sample_rate_hz:
-            return WHOLE_SPAN
-        center_hz, width_hz = parse_band(self._band)
-        edges_hz = center_hz - (frame.center_hz or 0) + np.array([-0.5, 0.5]) * width_hz
-        low, high = np.clip(edges_hz / frame.sample_rate_hz, *WHOLE_SPAN).tolist()
-        return low, high
+        spectrum = Spectrum.of(segment)
+        for job in self._planner.jobs(segment, spectrum):
+            yield job.edges, RadioBand(spectrum, job)
 
     def _separate(
         self, band: RadioBand | SoundBand, edges: Edges, earlier: dict[tuple[Edges, int], Tracker]
@@ -158,10 +138,3 @@ def _unusable(frame: Frame) -> str | None:
     if (frame.iq[:, :16] == frame.iq[:, :1]).all() and (frame.iq == frame.iq[:, :1]).all():
         return "every channel is silent"
     return None
-
-
-def _too_many(sources: int, frame: Frame) -> InputError:
-    return InputError(
-        f"{frame.n_channels} channels cannot split {sources} sources that share a band. "
-        "Give fewer --sources, or take one --band at a time."
-    )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from srcnum_hw.errors import InputError
 from srcnum_hw.separation.batch import Unmixing, unmix
 from srcnum_hw.separation.extraction import Extraction, judge
 from srcnum_hw.separation.moments import covariance, power
@@ -21,6 +22,10 @@ class SoundBand:
     """
 
     def __init__(self, samples: Real, n_sources: int | None) -> None:
+        if n_sources and n_sources > len(samples):
+            raise InputError(
+                f"{len(samples)} channels cannot split {n_sources} sources. Give fewer."
+            )
         self._samples = samples - samples.mean(axis=1, keepdims=True, dtype=float)
         self.n_samples = samples.shape[1]
         matrix = covariance(self._samples)

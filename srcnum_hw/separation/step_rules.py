@@ -40,7 +40,7 @@ class Adaptive:
     """
 
     def __init__(
-        self, step: float = _LARGEST_STEP, gain: float = 0.1, memory_samples: float = 2000
+        self, step: float = _LARGEST_STEP, gain: float = 0.2, memory_samples: float = 2000
     ) -> None:
         self.step = step
         self._gain, self._memory_samples = gain, memory_samples

@@ -7,7 +7,7 @@ spectrogram nearly empty, and there the least crosstalk from another shows.
 import numpy as np
 from scipy import fft
 
-from srcnum_hw.separation.moments import Samples, excerpt
+from srcnum_hw.separation.moments import Samples, excerpt, thinned
 
 _FRAME_SAMPLES, _CELL_BINS, _MOST_SAMPLES = 512, 8, 2**17
 _N_STEPS = 4
@@ -20,7 +20,7 @@ _LEAST_DIVERSITY = 5.0
 
 def sharpen(samples: Samples, weights: Samples) -> Samples:
     """Improve `weights` (sources, channels), which give outputs of unit power from real samples."""
-    few = weights @ samples[:, :: 1 + samples.shape[1] // 2048]
+    few = weights @ thinned(samples, 2048)
     squares = few * few
     if samples.shape[1] < 8 * _FRAME_SAMPLES or (squares**2).mean(axis=1).max() < _LEAST_KURTOSIS:
         return weights

@@ -5,16 +5,17 @@ import numpy as np
 from srcnum_hw.separation.batch import Unmixing
 from srcnum_hw.separation.contrasts import contrast_sets
 from srcnum_hw.separation.diagonalization import best_rotation
-from srcnum_hw.separation.moments import Samples, covariance, power
+from srcnum_hw.separation.moments import Samples, covariance, power, thinned
 from srcnum_hw.separation.natural_gradient import NaturalGradient
 from srcnum_hw.separation.step_rules import RULES
 from srcnum_hw.separation.whitening import Subspace
 from srcnum_hw.types import Real
 
-_UPDATES_IN_SEGMENT, _SMALLEST_BLOCK = 128, 32
-_STRETCHES_IN_SEGMENT, _SHORTEST_STRETCH = 16, 1024
-# The step over a whole block that every rule starts with, and that CLA keeps.
-_FIRST_CHANGE = 0.03
+_UPDATES_IN_SEGMENT, _SMALLEST_BLOCK = 32, 32
+_STRETCHES_IN_SEGMENT, _SHORTEST_STRETCH = 8, 1024
+_SEGMENTS_BETWEEN_CHECKS = 4
+# The step that every rule starts with, and that CLA keeps.
+_FIRST_STEP = 1e-4
 # The weakest source must stand this far over the next direction for a subspace to be believed.
 _CLEAR_GAP = 2.0
 
@@ -29,12 +30,13 @@ class Tracker:
 
     def __init__(self, weights: Samples, method: str, n_samples: int) -> None:
         block = max(n_samples // _UPDATES_IN_SEGMENT, _SMALLEST_BLOCK)
-        rule = RULES[method](_FIRST_CHANGE / block)
+        rule = RULES[method](_FIRST_STEP)
         self._separator = NaturalGradient(weights, rule, block=block, nonholonomic=True)
         self._stretch = block * max(
             _UPDATES_IN_SEGMENT // _STRETCHES_IN_SEGMENT, _SHORTEST_STRETCH // block
         )
         self._leveller: Samples | None = None
+        self._n_segments = 0
 
     def follow(self, samples: Samples, leveller: Samples) -> tuple[Samples, Unmixing]:
         """Separate (channels, samples) that `leveller` made from the receiver's channels.
@@ -47,7 +49,7 @@ class Tracker:
             weights = weights @ self._leveller @ np.linalg.pinv(leveller)
         self._leveller = leveller
         stretches = np.array_split(samples, max(samples.shape[1] // self._stretch, 1), axis=1)
-        covariances = [covariance(_thinned(stretch)) for stretch in stretches]
+        covariances = [covariance(thinned(stretch, 2 * _SHORTEST_STRETCH)) for stretch in stretches]
         overall = np.mean(covariances, axis=0)
         outputs, history = [], []
         for stretch, local in zip(stretches, covariances, strict=True):
@@ -57,16 +59,15 @@ class Tracker:
             outputs.append(separator.process(stretch))
             history.append(weights := separator.weights)
         joined = np.hstack(outputs)
-        return joined, Unmixing(np.mean(history, axis=0), _confusion(joined))
+        if self._n_segments % _SEGMENTS_BETWEEN_CHECKS == 0:
+            self._confusion = _confusion(joined)
+        self._n_segments += 1
+        return joined, Unmixing(np.mean(history, axis=0), self._confusion)
 
 
 def _projected(weights: Samples, subspace: Subspace) -> Samples:
     weakest, *rest = subspace.values[subspace.n_sources - 1 :]
     return weights @ subspace.projector if rest and weakest > _CLEAR_GAP * rest[0] else weights
-
-
-def _thinned(samples: Samples) -> Samples:
-    return samples[:, :: 1 + samples.shape[1] // (4 * _SHORTEST_STRETCH)]
 
 
 def _confusion(outputs: Samples) -> Real:

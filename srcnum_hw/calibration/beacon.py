@@ -22,7 +22,8 @@ from srcnum_hw.types import Complex, Real
 _MATCHED_DEG = 18.0
 _CLEARLY_BETTER = 2.0
 _BLIND_DEG = 25.0
-_FSK_GAP = 0.01
+# Lines this close, in cycles per sample, are taken for the sidebands of one signal.
+_WIDEST_GAP = 0.01
 
 
 def strongest_band(iq: Complex) -> tuple[float, float] | None:
@@ -32,7 +33,7 @@ def strongest_band(iq: Complex) -> tuple[float, float] | None:
     others = pair_snr(spectra.covariances) * (1 - np.eye(len(iq)))
     heard = usable_bins(spectra) & (others.max(axis=(1, 2)) > 10 ** (MIN_SNR_DB / 10))
     power = powers(spectra.covariances).sum(axis=1) * heard
-    reach = max(round(_FSK_GAP / 2 * len(heard)), 2)
+    reach = max(round(_WIDEST_GAP / 2 * len(heard)), 2)
     bands = runs(np.convolve(heard, np.ones(2 * reach + 1), "same") > 0)
     if not bands:
         return None

@@ -112,10 +112,12 @@ def examine(
         _fit_channel(frequencies, covariances[:, k, 0], gains_db[:, k], deviations[:, k], lags[k])
         for k in range(1, len(iq))
     ]
-    errors = [np.insert(np.array(values), 0, 0, axis=0) for values in zip(*columns, strict=True)]
+    delay_samples, gain_db, phase_deg, ripple_db, ripple_deg = (
+        np.insert(np.array(values), 0, 0, axis=0) for values in zip(*columns, strict=True)
+    )
     snr[:, 0] = snr[:, 1:].max(axis=1)
     return Measurement(
-        Calibration(*errors),  # type: ignore[arg-type]
+        Calibration(delay_samples, gain_db, phase_deg, ripple_db, ripple_deg),
         10 * np.log10(np.median(snr, axis=0)),
         (float(frequencies[0]), float(frequencies[-1])),
     )
@@ -170,8 +172,8 @@ def _less_noise(covariances: Complex, spectra: CrossSpectra) -> Complex:
     if len(empty) < len(usable) / 16:
         return covariances
     noise = np.median(empty.real, axis=0) + 1j * np.median(empty.imag, axis=0)
-    credible = (powers(noise) < powers(covariances) / 2).all(axis=1)
-    return covariances - credible[:, None, None] * noise
+    credible = (powers(noise) / powers(covariances)).max(axis=1) < 0.5
+    return covariances - np.multiply.outer(credible, noise)
 
 
 def _gains_db(covariances: Complex) -> Real:

@@ -15,7 +15,7 @@ _HARMLESS_COHERENCE = 0.15
 # Over this, a signal is stronger than the noise, whose level then cannot be read.
 _DROWNING_COHERENCE = 0.5
 _COLOUR_ALLOWANCE = 0.06
-_GUARD_BINS = 2
+_MOST_BINS, _GUARD_BINS = 256, 2
 _LEAST_CLEAR_SHARE = 0.1
 _WHOLE_SPAN = (-0.5, 0.5)
 
@@ -46,8 +46,12 @@ class NoiseSurvey:
 
     def __init__(self, iq: Complex) -> None:
         check_samples(iq, "noise")
-        n_bins = bin_count(iq.shape[1], snapshots=200, fewest=8, most=256)
-        self._spectra = spectra = cross_spectra(iq, n_bins)
+        # A short measurement needs wide bins to be steady, but a line must keep its sharpness.
+        wide, narrow = (bin_count(iq.shape[1], snapshots, 8, _MOST_BINS) for snapshots in (200, 24))
+        self._spectra = spectra = cross_spectra(iq, wide)
+        sharp = spectra if narrow == wide else cross_spectra(iq, narrow)
+        # Raised by its own uncertainty (the Marchenko-Pastur edge), lest that pass for a signal.
+        self._sharp = sharp.covariances * (1 + np.sqrt(len(iq) / sharp.n_snapshots)) ** 2
         shapes = coherence(spectra.covariances)
         sizes = _mean_coherence(shapes)
         # The quietest bins are chosen by power: choosing by coherence would understate it.
@@ -67,22 +71,23 @@ class NoiseSurvey:
 
     def covariance(self, own: Collection[Coherent] = ()) -> Complex:
         """The noise as `Calibration.noise` holds it, with only the `own` part of `coherent` in."""
-        noise = self._spectra.covariances.copy()
-        clear = np.ones(len(noise), bool)
+        quiet, vouched = ~self._busy, np.zeros_like(self._busy)
         for band, run in self._bands.items():
-            clear[run] = band in own
+            vouched[run] = band in own
         foreign = self._broad in self.coherent and self._broad not in own
-        if clear.mean() < _LEAST_CLEAR_SHARE or (
-            foreign and self._broad.coherence > _DROWNING_COHERENCE
-        ):
+        drowned = foreign and self._broad.coherence > _DROWNING_COHERENCE
+        if drowned or np.mean(quiet | vouched) < _LEAST_CLEAR_SHARE:
             raise UnusableReferenceError(
                 "Signals cover the whole span, so the receiver's noise cannot be seen. Switch "
                 "them off, or put a 50-ohm load on each input."
             )
-        identity = np.eye(noise.shape[1])
-        if foreign:
-            noise[~self._busy] *= identity
-        noise[~clear] = _bridged(noise, ~clear, ~self._busy)
+        identity = np.eye(self._sharp.shape[1])
+        noise = self._spectra.covariances * (identity if foreign else 1)
+        holes = ~(quiet | vouched)
+        noise[holes] = _bridged(noise, holes, quiet)
+        nearest = np.rint(np.linspace(0, len(noise), len(self._sharp), endpoint=False)).astype(int)
+        nearest %= len(noise)
+        noise = np.where(vouched[nearest, None, None], self._sharp, noise[nearest])
         # The loading keeps duplicated channels from making a matrix singular.
         return noise * (1 + 1e-6 * identity)
 

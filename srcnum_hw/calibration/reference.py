@@ -10,7 +10,7 @@ from srcnum_hw.types import Complex, Mask, Real
 MIN_SAMPLES = 1024
 MIN_SNR_DB = 6.0
 
-# In cycles per sample. DC tracking spoils the phase within the first, and aliases beyond the second.
+# In cycles per sample. DC tracking spoils the phase near the centre, and aliases near the edges.
 _NEAR_DC, _USABLE_EDGE = 0.01, 0.45
 # Clipping this share of the values lowers a channel's gain by about 0.03 dB.
 _MOST_CLIPPED, _FEWEST_LEVELS = 0.003, 8

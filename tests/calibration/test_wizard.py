@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from srcnum_hw import open_device
+from srcnum_hw import count, open_device
 from srcnum_hw.calibration import store
 from srcnum_hw.calibration.model import Calibration, wrap_deg
 from srcnum_hw.cli.wizard import bench
@@ -199,6 +199,15 @@ def test_yes_alone_hides_no_transmitter(calibrate, plug, flags, absorbed):
     assert "434.1" in calibrate(*KRAKEN, "--noise-only", "--yes", *flags).stderr
     levels = stored().noise[:, 0, 0].real
     assert (levels.max() > 3 * np.median(levels)) == absorbed
+
+
+def test_a_real_receivers_own_line_is_counted_until_it_is_vouched_for(calibrate, test_data):
+    reference, later = np.split(np.load(test_data / "real/usrp_idle_2ch.npy"), 2, axis=1)
+    np.save("idle.npy", reference)
+    calibrate("--from", "idle.npy", "--noise-only", "--yes", "--output", "cal.json")
+    assert count(later, calibration="cal.json").count > 0
+    calibrate("--from", "idle.npy", "--noise-only", "--own-noise", "--yes", "--output", "cal.json")
+    assert count(later, calibration="cal.json").count == 0
 
 
 def test_a_radio_is_looked_for_when_none_is_named(calibrate, monkeypatch):

@@ -3,11 +3,14 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from srcnum_hw import Counter
 from srcnum_hw.calibration import store
 from srcnum_hw.calibration.model import wrap_deg
 from srcnum_hw.cli.main import cli
@@ -29,7 +32,8 @@ def calibrate(emulator, *arguments, typed=None):
 
 
 def test_the_cabled_tone_gives_delay_gain_and_phase(start, connect):
-    assert calibrate(emulator := start(), "--yes", "--transmit").exit_code == 0
+    emulator = start()
+    assert calibrate(emulator, "--yes", "--transmit").exit_code == 0
     assert emulator.board.is_silent
     radio = connect(emulator)
     found, truth = store.find(radio, radio.read()), emulator.board.heard().receiver
@@ -64,6 +68,16 @@ def test_swapping_the_splitter_cancels_its_mismatch(start, monkeypatch):
     assert store.load(path).phase_deg[1] == pytest.approx(-176, abs=0.3)
 
 
+def test_a_noise_calibration_shows_two_transmitters_in_one_band(start, connect):
+    emulator = start()
+    assert calibrate(emulator, "--yes", "--noise-only").exit_code == 0
+    assert emulator.board.emissions == 0
+    pair = tuple(Emitter("qpsk", 200e3, bearing_deg=bearing_deg) for bearing_deg in (30, 320))
+    emulator.board.scene = replace(emulator.board.scene, emitters=pair)
+    frame = (radio := connect(emulator, frame=2**17)).read()
+    assert Counter(calibration=store.find(radio, frame)).count(frame).count == 2
+
+
 def test_an_fmcomms5_calibration_is_never_reused(start, connect, tmp_path):
     emulator = start(n_channels=4)
     result = calibrate(emulator, "--yes", "--transmit", "--output", str(tmp_path / "cal.json"))
@@ -90,7 +104,8 @@ def test_a_tone_that_never_arrives_is_refused_despite_a_signal_in_its_place(star
 def test_a_dropped_link_is_reopened_to_silence_the_tone(start, connect):
     with connect(emulator := start()).reference():
         for connection in list(emulator._sockets):
-            if not connection.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN):
+            with suppress(OSError):  # The listener has no peer, and a buffer's link may be closing.
+                connection.getpeername()
                 connection.shutdown(socket.SHUT_RDWR)
     assert emulator.board.is_silent
 

@@ -69,9 +69,8 @@ def keep(found: Calibration, bench: Bench, output: Path | None, dialogue: Dialog
     path = store.save(found, output)
     click.echo(printable(f"Saved {path}"))
     if radio and output is None:
-        dialogue.say(
-            f"It is applied by itself when you run: {_live_command(str(bench.kind), radio.settings)}"
-        )
+        command = _live_command(str(bench.kind), radio.settings)
+        dialogue.say(f"It is applied by itself when you run:\n  {command}")
     elif found.lasting:
         dialogue.say(f"To apply it, give live or replay: --calibration {shlex.quote(str(path))}")
 

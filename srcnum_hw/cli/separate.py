@@ -167,7 +167,7 @@ def _report(transmitters: list["Transmitter"], files: dict[int, list[Path]], as_
 
 
 def _in_words(transmitter: "Transmitter") -> str:
-    parts = [f"quality {transmitter.quality_db:.0f} dB"]
+    parts = [f"quality {transmitter.quality_db:z.0f} dB"]
     if transmitter.center_hz is not None and transmitter.width_hz is not None:
         parts[:0] = format_hz(transmitter.center_hz), f"{format_hz(transmitter.width_hz, 3)} wide"
     if not transmitter.separated:

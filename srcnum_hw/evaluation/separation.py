@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from srcnum_hw.errors import InputError
 from srcnum_hw.evaluation.separation_scenes import crosstalk, five_signals, standardized
-from srcnum_hw.separation.moments import cells, covariance
+from srcnum_hw.separation.moments import Samples, cells, covariance
 from srcnum_hw.separation.natural_gradient import NaturalGradient
 from srcnum_hw.separation.sound_file import read_clip
 from srcnum_hw.separation.step_rules import Adaptive, Constant, SamplingAdaptive, StepRule
@@ -122,7 +122,7 @@ def _trial(case: Case, rng: Generator, block: int, stride: int) -> tuple[Real, R
     n_sources = len(sources)
     if case.emphasis:
         sources = sources[:, 1:] - case.emphasis * sources[:, :-1]
-    mixing = rng.standard_normal((n_sources, n_sources))
+    mixing: Samples = rng.standard_normal((n_sources, n_sources))
     mixing = Subspace.of(covariance(mixing @ sources), n_sources).whitener @ mixing
     separators = [
         NaturalGradient(np.eye(n_sources), rule(), block=block, nonholonomic=case.nonholonomic)

@@ -9,7 +9,7 @@ from rich.table import Table
 from srcnum_hw.evaluation.separation import CONVERGED_DB, Outcome
 from srcnum_hw.files import write_atomically
 
-_ADAPTIVE_LINES = {"ALA": {"color": "black"}, "SALA": {"color": "C3"}}
+_ADAPTIVE_COLOURS = {"ALA": "black", "SALA": "C3"}
 _CONSTANT_COLOURS = ("C0", "C9", "C2", "C8")
 
 
@@ -34,8 +34,9 @@ def plot(results: dict[str, dict[str, Outcome]], path: Path) -> None:
     for axes, (title, outcomes) in zip(panels, results.items(), strict=True):
         colours = iter(_CONSTANT_COLOURS)
         for rule, outcome in outcomes.items():
-            style = _ADAPTIVE_LINES.get(rule) or {"color": next(colours), "linewidth": 1}
-            axes.plot(outcome.updates, outcome.curve_db, label=rule, **style)
+            colour = _ADAPTIVE_COLOURS.get(rule) or next(colours)
+            width = 1.6 if rule in _ADAPTIVE_COLOURS else 1
+            axes.plot(outcome.updates, outcome.curve_db, colour, label=rule, linewidth=width)
         axes.set(title=title, xscale="log", xlabel="Iteration", ylabel="Median error, dB")
         axes.grid(alpha=0.3)
     picture.legend(handles=picture.axes[0].lines, loc="outside upper center", ncols=6)

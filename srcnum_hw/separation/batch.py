@@ -32,7 +32,7 @@ class Unmixing:
     @property
     def mixed(self) -> Mask:
         """Which outputs are still mixtures."""
-        return (self.confusion >= 1).any(axis=1)
+        return self.confusion.max(axis=1) >= 1
 
 
 def unmix(samples: Samples, subspace: Subspace, steering: Complex | None = None) -> Unmixing:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from srcnum_hw.types import Real
 
 # Real for sound, complex for radio.
-Samples: TypeAlias = NDArray[np.inexact[Any]]
+Samples: TypeAlias = NDArray[Any]
 _FEW_CHANNELS = 8
 
 

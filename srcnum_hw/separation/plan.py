@@ -44,6 +44,14 @@ def plan(bands: list[Band], frame: Frame, sources: int | None, within: Edges) ->
     ]
 
 
+def joined(first: Job, second: Job) -> Job | None:
+    """One job for two neighbours, the lower first, if they are near enough to be one band."""
+    if first.reach[1] < second.reach[0]:
+        return None
+    edges, reach = (first.edges[0], second.edges[1]), (first.reach[0], second.reach[1])
+    return Job(edges, reach, first.count + second.count)
+
+
 def overlap(first: Edges, second: Edges) -> bool:
     """Whether two bands share any frequency."""
     return first[0] <= second[1] and second[0] <= first[1]

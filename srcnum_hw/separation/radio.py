@@ -1,12 +1,14 @@
 """Separates one band of one segment: filter, whiten, unmix, shape."""
 
+import math
+
 import numpy as np
 from scipy import fft
 
 from srcnum_hw.separation.batch import Unmixing, unmix
 from srcnum_hw.separation.extraction import Extraction, judge
 from srcnum_hw.separation.moments import Samples, adjoint, cells, covariance, power
-from srcnum_hw.separation.plan import WHOLE_SPAN, Edges, Job
+from srcnum_hw.separation.plan import Edges, Job, joined
 from srcnum_hw.separation.spectrum import Spectrum
 from srcnum_hw.separation.tracking import Tracker
 from srcnum_hw.separation.whitening import Subspace
@@ -18,37 +20,60 @@ _MOST_CELLS, _CELL_BINS = 256, 32
 _COARSE_CELLS = 16
 # The floor of a levelled spectrum is 1. Much more than that in a band is signal, not noise.
 _MOST_NOISE = 2.0
+_NEARLY_ALL = 0.95
+_CROWDED = 0.03
 _OCCUPIED = (0.005, 0.995)
+
+
+def radio_bands(spectrum: Spectrum, jobs: list[Job]) -> list["RadioBand"]:
+    """A band for each job. Neighbours that reach into each other are separated together."""
+    bands: list[RadioBand] = []
+    for job in jobs:
+        bands.append(RadioBand(spectrum, job))
+        both = joined(bands[-2].job, job) if bands[1:] else None
+        if both and both.count < len(spectrum.leveller) and any(b.crowded for b in bands[-2:]):
+            bands[-2:] = [RadioBand(spectrum, both)]
+    return bands
 
 
 class RadioBand:
     """The samples of one job, ready for either method."""
 
     def __init__(self, spectrum: Spectrum, job: Job) -> None:
-        self._spectrum, self._job = spectrum, job
+        self._spectrum, self.job = spectrum, job
         self.leveller = spectrum.leveller
         self.n_sources = min(job.count, len(self.leveller))
         core = spectrum.band(*job.edges, _FEWEST_BINS)
         width = (job.reach[1] - job.reach[0]) * spectrum.size
-        cell_bins = _CELL_BINS * int(np.ceil(width / _CELL_BINS / _MOST_CELLS))
-        self._wide = spectrum.band(*job.reach, fft.next_fast_len(cell_bins))
-        self._n_cells = max(len(self._wide) // fft.next_fast_len(cell_bins), 1)
+        # A power of two that divides the spectrum, so that even the whole span is whole cells.
+        wanted = 2 ** int(np.ceil(np.log2(max(width / _MOST_CELLS, _CELL_BINS))))
+        cell_bins = math.gcd(wanted, spectrum.size)
+        self._wide = spectrum.band(*job.reach, cell_bins)
+        self._n_cells = len(self._wide) // cell_bins
         self._bins = spectrum.levelled(self._wide)
         self._core = range(max(core.start, self._wide.start), min(core.stop, self._wide.stop))
         self._core_bins = self._bins[:, self._core.start - self._wide.start :][:, : len(self._core)]
         n_coarse = int(np.clip(len(self._core) // _FEWEST_BINS, 1, _COARSE_CELLS))
         self._coarse = covariance(cells(self._core_bins, n_coarse))
-        noiseless = job.edges == WHOLE_SPAN and self.n_sources == len(self.leveller)
+        # With a source in every direction and at every frequency, no noise can be seen.
+        noiseless = len(self._core) > _NEARLY_ALL * spectrum.size and self.n_sources == len(
+            self.leveller
+        )
         self._subspace = Subspace.of(
             self._coarse.mean(axis=0),
             self.n_sources,
             0 if noiseless else _MOST_NOISE if self.n_sources < len(self.leveller) else 1,
         )
 
+    @property
+    def crowded(self) -> bool:
+        """Whether the band plainly holds a signal besides those that were counted in it."""
+        return self._leftover() > _CROWDED * self._subspace.values[self.n_sources - 1]
+
     def unmix(self) -> Unmixing:
         """The batch method's beamformers."""
         samples = self._spectrum.unpadded(fft.ifft(self._core_bins, norm="ortho"))
-        steering = self._job.steering
+        steering = self.job.steering
         return unmix(
             samples, self._subspace, None if steering is None else steering @ self.leveller.T
         )
@@ -107,7 +132,7 @@ class RadioBand:
 
         It is taken cell by cell, since skew spreads one wide signal over several directions.
         """
-        if self._job.count > self.n_sources:
+        if self.job.count > self.n_sources:
             return float(self._subspace.values[0])
         values = np.linalg.eigvalsh(self._coarse)[:, : -self.n_sources].mean(axis=0)
         return max(float(values[-1]) - 2 * self._subspace.noise, 0) if values.size else 0

@@ -27,7 +27,7 @@ def refine(white: Samples, start: Samples) -> Samples:
     """
     few = excerpt(white, 8, _FITTING_SAMPLES).reshape(len(white), -1)
     periods = cells(white, _N_PERIODS)
-    rows, variance = start, np.zeros(start.shape)
+    rows = start
     free = ~_share_a_carrier(start.astype(white.dtype) @ few)
     for _ in range(_MOST_STEPS):
         weights, slope = _fit_scores(rows.astype(white.dtype) @ few)

@@ -16,7 +16,7 @@ class Segment:
     """A stretch of unbroken samples, of which the ends are shared with its neighbours.
 
     Attributes:
-        start: The place of its first sample in the stream, less any samples that were lost.
+        start: The place of its first sample in channel 0, less any samples that were lost.
         kept: The samples that this segment alone answers for.
         guard: A power of two. Within an unbroken run, segments start whole guards apart.
     """
@@ -55,6 +55,8 @@ def _cut_run(frames: Iterator[Frame], length: int, start: int) -> Iterator[Segme
     guard, head = _guard(length), 0
     length -= length % guard
     for frame in frames:
+        if not waiting and frame.calibration:
+            start += int(frame.calibration.whole_delays[0] - frame.calibration.whole_delays.min())
         waiting.append(frame)
         # The last segment takes the remainder with it, so that none is too short to learn from.
         while sum(each.n_samples for each in waiting) >= 1.5 * length + _spread(frame):

@@ -15,7 +15,7 @@ from srcnum_hw.separation.extraction import Extraction
 from srcnum_hw.separation.pieces import Piece
 from srcnum_hw.separation.plan import WHOLE_SPAN, Edges, overlap
 from srcnum_hw.separation.planner import Planner
-from srcnum_hw.separation.radio import RadioBand
+from srcnum_hw.separation.radio import RadioBand, radio_bands
 from srcnum_hw.separation.roster import Roster, Transmitter
 from srcnum_hw.separation.segments import Segment, cut
 from srcnum_hw.separation.sound import SoundBand
@@ -58,8 +58,8 @@ class Separator:
         self._setup = Counter(**counting).setup
         self._warned = False
         # Segments carry their calibration, less the whole delays that cutting has taken out.
-        counter = Counter(**counting | {"calibration": None})
-        self._planner = Planner(counter, sources, thrifty=method != "batch")
+        counting.pop("calibration", None)
+        self._planner = Planner(Counter(**counting), sources, thrifty=method != "batch")
         self._roster = Roster(sources)
         self._trackers: dict[tuple[Edges, int], Tracker] = {}
 
@@ -70,11 +70,12 @@ class Separator:
 
     def run(self, frames: Iterable[Frame]) -> Iterator[Piece]:
         """Each transmitter's piece of each segment, in order of time."""
+        problem, any_usable = None, False
         for segment in cut(map(self._described, frames), self._length):
             if problem := _unusable(segment.frame):
                 _log.warning("Left out %d samples: %s.", segment.frame.n_samples, problem)
                 continue
-            earlier, self._trackers = self._trackers, {}
+            any_usable, earlier, self._trackers = True, self._trackers, {}
             extractions = [
                 extraction
                 for edges, band in self._bands(segment)
@@ -82,6 +83,10 @@ class Separator:
             ]
             for transmitter, extraction in self._roster.admit(extractions, segment):
                 yield Piece(transmitter, extraction, segment)
+        if problem and not any_usable:
+            raise InputError(
+                f"No samples can be separated: {problem}. Check them and their format."
+            )
 
     def _described(self, frame: Frame) -> Frame:
         """The frame with what the options say of it."""
@@ -99,8 +104,8 @@ class Separator:
             yield WHOLE_SPAN, SoundBand(frame.iq, self._sources)
             return
         spectrum = Spectrum.of(segment)
-        for job in self._planner.jobs(segment, spectrum):
-            yield job.edges, RadioBand(spectrum, job)
+        for band in radio_bands(spectrum, self._planner.jobs(segment, spectrum)):
+            yield band.job.edges, band
 
     def _separate(
         self, band: RadioBand | SoundBand, edges: Edges, earlier: dict[tuple[Edges, int], Tracker]

@@ -7,7 +7,7 @@ import numpy as np
 from srcnum_hw.errors import InputError
 from srcnum_hw.separation.batch import Unmixing, unmix
 from srcnum_hw.separation.extraction import Extraction, judge
-from srcnum_hw.separation.moments import covariance, power
+from srcnum_hw.separation.moments import Samples, covariance, power
 from srcnum_hw.separation.time_frequency import sharpen
 from srcnum_hw.separation.tracking import Tracker
 from srcnum_hw.separation.whitening import EMPTY, Subspace
@@ -21,7 +21,7 @@ class SoundBand:
     holds more than rounding errors is a source.
     """
 
-    def __init__(self, samples: Real, n_sources: int | None) -> None:
+    def __init__(self, samples: Samples, n_sources: int | None) -> None:
         if n_sources and n_sources > len(samples):
             raise InputError(
                 f"{len(samples)} channels cannot split {n_sources} sources. Give fewer."

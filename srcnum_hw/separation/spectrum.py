@@ -51,7 +51,7 @@ class Spectrum:
             bins *= correction[:, np.arange(size) * _RESPONSE_POINTS // size]
             offset *= correction[:, 0]
         live = np.eye(len(bins))[examine(frame.iq).usable]
-        n_cells = int(np.clip(size // (8 * len(bins)), 1, _MOST_CELLS))
+        n_cells = 2 ** int(np.log2(np.clip(size / (8 * len(bins)), 1, _MOST_CELLS)))
         grouped = cells(bins, n_cells)
         levelled = level(Bins(live @ covariance(grouped) @ live.T, grouped.shape[-1], []))
         volumes = np.linalg.slogdet(levelled.white).logabsdet

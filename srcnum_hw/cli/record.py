@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,11 +14,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from srcnum_hw.cli import options
-from srcnum_hw.cli.live import _calibrated, _interrupted_once
+from srcnum_hw.cli.interrupts import interrupted_once
 from srcnum_hw.devices.registry import open_device
 from srcnum_hw.errors import InputError
 
 if TYPE_CHECKING:
+    from srcnum_hw.calibration.model import Calibration
     from srcnum_hw.devices.acquisition import Acquisition
     from srcnum_hw.frame import Frame
     from srcnum_hw.recordings.writer import SigmfWriter
@@ -62,7 +64,7 @@ def command(out: Path, device: str, overwrite: bool, **given: Any) -> None:
     hardware: dict[str, str] = {}
     with (
         suppress(KeyboardInterrupt),
-        _interrupted_once(),
+        interrupted_once(),
         SigmfWriter(out, overwrite=overwrite, fields=hardware) as writer,
         open_device(device, **options.pick(given, options.DEVICE_KEYWORDS)) as radio,
         Acquisition(radio, _BACKLOG_S) as acquisition,
@@ -77,21 +79,29 @@ def _described(
 ) -> Iterator["Frame"]:
     """The frames, with the array and calibration that `live` would count them with."""
     from srcnum_hw.calibration import store
+    from srcnum_hw.devices.calibrated import calibrated
     from srcnum_hw.geometry import load_array
 
     chosen = None if calibration in (None, "applied") else store.load(str(calibration))
     antennas = None
-    for frame, _ in _calibrated(acquisition, acquisition.device, calibration):
-        if array is not None:
-            antennas = load_array(antennas or array, frame.n_channels)
-            frame = replace(frame, array=antennas)
+    for frame, _ in calibrated(acquisition, acquisition.device, calibration):
         if calibration == "applied":
-            frame = replace(frame, phase_aligned=True, calibration=None)
+            frame = replace(frame, phase_aligned=True)
         elif chosen is not None:
             if reason := chosen.mismatch(frame):
                 raise InputError(f"{calibration} does not hold here: {reason}. Calibrate again.")
             frame = replace(frame, calibration=chosen.for_frame(frame))
+        if array is not None:
+            antennas = load_array(antennas or array, frame.n_channels)
+            own = frame.calibration and _without_array(frame.calibration)
+            frame = replace(frame, array=antennas, calibration=own)
         yield frame
+
+
+@lru_cache(maxsize=1)
+def _without_array(calibration: "Calibration") -> "Calibration":
+    """A calibration's array overrules a frame's, but must not overrule the user's."""
+    return replace(calibration, array=None)
 
 
 def _write(frames: Iterator["Frame"], writer: "SigmfWriter", seconds: float) -> None:

@@ -58,6 +58,7 @@ def command(paths: tuple[str, ...], **given: Any) -> None:
     """
     from srcnum_hw.counting.counter import Counter
     from srcnum_hw.display.table import check_replaceable
+    from srcnum_hw.geometry import load_array
     from srcnum_hw.recordings.jobs import map_frames
     from srcnum_hw.recordings.registry import open_recording
 
@@ -66,10 +67,13 @@ def command(paths: tuple[str, ...], **given: Any) -> None:
             raise InputError(f"There is no folder {output.parent}. Create it, or check the path.")
     if given["table_path"]:
         check_replaceable(given["table_path"])
-    counter = Counter(**options.pick(given, options.COUNTING_KEYWORDS))
     recording = open_recording(paths, **options.pick(given, recording_options.RECORDING_KEYWORDS))
     if given["realtime"] and recording.sample_rate_hz is None:
         raise InputError("--realtime needs the sample rate. Give it with --rate.")
+    if given["array"] is not None:
+        # Read here, because a cluster's workers are in another folder.
+        given["array"] = load_array(given["array"], recording.n_channels)
+    counter = Counter(**options.pick(given, options.COUNTING_KEYWORDS))
     label = {None: None, "applied": "applied"}.get(given["calibration"], "from file")
     work = partial(_count, counter, label)
     with closing(map_frames(work, recording, given["jobs"], given["scheduler"])) as results:
@@ -128,8 +132,9 @@ def _if_any_valid(name: str, results: Iterator[Result]) -> Iterator[Result]:
         if report.count is not None:
             return chain(held, results)
     raise InputError(
-        f"Every frame of {name} is all zeros or holds NaN or infinity. Check --format, try a "
-        "shorter --frame to get past bad samples, or record it again."
+        f"No frame of {name} can be counted: each is all zeros, holds NaN or infinity, or lacks "
+        "two channels that vary and differ. Check --format, try a shorter --frame to get past bad "
+        "samples, or record it again."
     )
 
 

@@ -3,18 +3,16 @@
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from srcnum_hw.calibration import store
+from srcnum_hw.calibration.model import Calibration
 from srcnum_hw.errors import InputError
 from srcnum_hw.recordings.combining import join_unbroken, side_by_side
 from srcnum_hw.recordings.offsets import MIN_SAMPLES, Coherence, Peak, rough_lags
 from srcnum_hw.recordings.segment import Segment, Track
 from srcnum_hw.types import Complex, Integers
-
-if TYPE_CHECKING:
-    from srcnum_hw.calibration.model import Calibration
 
 _log = logging.getLogger(__name__)
 _QUICK_SAMPLES, _THOROUGH_SAMPLES = 2**16, 2**20
@@ -22,9 +20,7 @@ _THOROUGH_OVER_ALL_CHANNELS = 5 * 2**20
 _GLIMPSES, _GLIMPSE_SAMPLES = 512, 2048
 
 
-def find_shifts(
-    tracks: Sequence[Track], calibration: "str | Path | Calibration | None"
-) -> list[int]:
+def find_shifts(tracks: Sequence[Track], calibration: str | Path | Calibration | None) -> list[int]:
     """How many samples to drop from the start of each channel, beyond the calibration's delays."""
     known = _whole_delays(calibration, len(tracks))
     probes = _Probes(tracks)
@@ -94,13 +90,11 @@ class _Probes:
         self.place = segment.position + starts[loudest]
 
 
-def _whole_delays(calibration: "str | Path | Calibration | None", n_channels: int) -> Integers:
+def _whole_delays(calibration: str | Path | Calibration | None, n_channels: int) -> Integers:
     if calibration is None or calibration == "applied":
         return np.zeros(n_channels, int)
     if isinstance(calibration, str | Path):
-        from srcnum_hw.calibration.store import load
-
-        calibration = load(calibration)
+        calibration = store.load(calibration)
     fits = calibration.n_channels == n_channels
     return calibration.whole_delays if fits else np.zeros(n_channels, int)
 
@@ -165,7 +159,7 @@ def _confirmed(probes: _Probes, lags: Integers, known: Integers) -> Integers:
 
 
 def _check_unmatched(probes: _Probes, lags: Integers, matched: list[int]) -> None:
-    strangers = np.flatnonzero(Coherence(probes.read(lags)).strangers())
+    strangers = np.flatnonzero(Coherence(probes.read(lags)).strangers()).tolist()
     unmatched = [channel for channel in strangers if channel not in matched]
     # With nothing else on the air, one channel's own signal is interference in that channel.
     if unmatched and (matched or len(unmatched) > 1):

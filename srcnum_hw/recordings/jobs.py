@@ -21,6 +21,7 @@ T = TypeVar("T")
 _BATCH_SAMPLES, _BATCH_FRAMES = 2**19, 64
 _TASKS_PER_WORKER = 3
 _CONNECT_TIMEOUT_S = 10
+_scratch = threading.local()
 
 
 def map_frames(
@@ -29,10 +30,10 @@ def map_frames(
     """Each frame's place in the recording, and `work(frame)`. Close it to stop the workers early.
 
     Workers read the frames themselves, so `work` must pickle and a cluster must see the files at
-    the same paths.
+    the same paths. It must keep none of the samples, which the next frame overwrites.
     """
     if jobs == 1 and scheduler is None:
-        yield from ((piece, work(piece.read())) for piece in recording.pieces())
+        yield from ((piece, work(_read(piece))) for piece in recording.pieces())
         return
     with _processes(jobs) if scheduler is None else _cluster(scheduler) as (executor, n_workers):
         pending: deque[tuple[list[Segment], Future[list[T]]]] = deque()
@@ -46,7 +47,14 @@ def map_frames(
 
 
 def _work_through(work: Callable[[Frame], T], batch: list[Segment]) -> list[T]:
-    return [work(piece.read()) for piece in batch]
+    return [work(_read(piece)) for piece in batch]
+
+
+def _read(piece: Segment) -> Frame:
+    """Fresh memory for each frame would cost a third as much as converting its samples."""
+    frame = piece.read(getattr(_scratch, "iq", None))
+    _scratch.iq = frame.iq
+    return frame
 
 
 def _batches(pieces: Iterable[Segment]) -> Iterator[list[Segment]]:

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from srcnum_hw.errors import InputError
+
+Name = TypeVar("Name", str, Path)
 
 SIGMF_ARCHIVES = (".sigmf", ".sigmf.gz", ".sigmf.xz", ".sigmf.zip")
 # Each is a module of `formats`.
@@ -43,8 +46,15 @@ def without_numbers(name: str) -> str:
     return _NUMBER.sub("0", name.lower())
 
 
+def in_order(names: list[Name]) -> list[Name]:
+    """In natural order if they differ in nothing but their numbers, and otherwise as they are."""
+    if len({without_numbers(str(name)) for name in names}) > 1:
+        return names
+    return sorted(names, key=lambda name: natural_key(str(name)))
+
+
 def find_files(paths: Sequence[Path]) -> list[Path]:
-    """The files that `paths` stand for: in natural order if they are numbered, else as given."""
+    """The files that `paths` stand for, in order."""
     files = [file for path in paths for file in _expand(path)]
     if not files:
         raise InputError("No recording was named. Give its file, or one file for each channel.")
@@ -56,9 +66,7 @@ def find_files(paths: Sequence[Path]) -> list[Path]:
         # A recorder that was stopped leaves the last of a series empty. Its reader skips that.
         if not file.stat().st_size and not (files[1:] and format_by_suffix(file.name) == "iqf"):
             raise InputError(f"{file} is empty. Record or copy it again.")
-    if len({without_numbers(str(file)) for file in files}) == 1:
-        files.sort(key=lambda file: natural_key(str(file)))
-    return files
+    return in_order(files)
 
 
 def sibling(path: Path, name: str) -> Path | None:

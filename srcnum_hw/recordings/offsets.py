@@ -37,14 +37,18 @@ def rough_lags(iq: Complex, reference: int) -> list[Peak | None]:
     """
     n_bands = min(_SEARCH_BANDS, iq.shape[1] // 256)
     size = 2 * iq.shape[1] // n_bands * n_bands
-    against = _spectra(iq[reference : reference + 1], size).conj()
+
+    def spectrum(channel: int) -> Complex:
+        return _cut_lines(_spectra(iq[channel : channel + 1], size), 2 * _LINE_NEIGHBOURS)
+
+    against = spectrum(reference).conj()
     lags = fft.fftfreq(size // n_bands, 1 / size).round().astype(int)
     peaks: list[Peak | None] = []
     for channel in range(len(iq)):
         if channel == reference:
             peaks.append(Peak(0, unique=True))
             continue
-        products = (_spectra(iq[channel : channel + 1], size) * against).reshape(n_bands, -1)
+        products = (spectrum(channel) * against).reshape(n_bands, -1)
         # The taper and the padding make neighbouring products alike, which adds to the variance.
         variances = 2.5 * np.vecdot(products, products).real + 1e-30
         scores = np.abs(fft.ifft(products, norm="forward")) ** 2 / variances[:, None]
@@ -76,7 +80,10 @@ class Coherence:
 
     def __init__(self, iq: Complex) -> None:
         n_cells = min(_CELLS, 2 ** int(np.log2(iq.shape[1] // 8)))
-        spectra = _spectra(iq, iq.shape[1] // n_cells * n_cells).reshape(len(iq), n_cells, -1)
+        spectra = _spectra(iq, iq.shape[1] // n_cells * n_cells)
+        by_band = spectra.reshape(len(iq), n_cells // _CELLS_IN_A_BAND, -1)
+        self._with_lines = np.vecdot(by_band, by_band).real.T
+        spectra = _cut_lines(spectra, _LINE_NEIGHBOURS).reshape(len(iq), n_cells, -1)
         by_cell = spectra.transpose(1, 0, 2)
         self._cell_snapshots = spectra.shape[2]
         cells = (by_cell @ by_cell.conj().mT).astype(complex)
@@ -100,11 +107,9 @@ class Coherence:
         return evidence > _EVIDENCE_NATS + 4 * chance and (in_cells > 0 or not in_cells_count)
 
     def strangers(self) -> Mask:
-        """The channels that hold strong signals which the others do not share."""
+        """The channels that hold strong signals, lines aside, which the others do not share."""
         powers = np.einsum("bmm->bm", self._bands).real
-        # What is left of a line fills a cell or two, which the median passes over.
-        levels = np.median(np.einsum("bcmm->bcm", self._cells).real, axis=1)
-        strong = levels > 4 * np.median(levels, axis=0)
+        strong = (powers > 4 * np.median(powers, axis=0)) & (2 * powers > self._with_lines)
         unshared = 1 / np.einsum("bmm->bm", np.linalg.inv(self._bands)).real > 0.75 * powers
         n_samples = self._cell_snapshots * _CELLS_IN_A_BAND * len(powers)
         return (powers * (strong & unshared)).sum(axis=0) > _STRANGE_POWER * n_samples
@@ -153,11 +158,10 @@ def _nats(covariances: Complex) -> float:
 
 
 def _spectra(iq: Complex, size: int) -> Complex:
-    """Spectra of unit power, with their lines then cut down: a tone is coherent at every lag."""
+    """Tapered spectra of `size` bins, with each channel scaled to unit power."""
     spectra = np.empty((len(iq), size), np.complex64)
     n_samples = min(iq.shape[1], size)
     edge = np.hanning(n_samples // 4).astype(np.float32)[: n_samples // 8]
-    power = np.full(size, 1e-20, np.float32)
     for channel, spectrum in zip(iq, spectra, strict=True):
         row = np.nan_to_num(channel[:n_samples], posinf=0, neginf=0)
         row /= np.abs(row).max() or 1
@@ -165,10 +169,17 @@ def _spectra(iq: Complex, size: int) -> Complex:
         row /= row.std() or 1
         row[: edge.size] *= edge
         row[-edge.size :] *= edge[::-1]
-        fft.fft(row, size, norm="ortho", out=spectrum)
+        spectrum[:] = fft.fft(row, size, norm="ortho")
+    return spectra
+
+
+def _cut_lines(spectra: Complex, n_neighbours: int) -> Complex:
+    """Cut lines down to the level around them, in place: a tone is coherent at every lag."""
+    power = np.full(spectra.shape[1], 1e-20, np.float32)
+    for spectrum in spectra:
         power += np.abs(spectrum) ** 2
-    starts = np.arange(0, size, _LINE_NEIGHBOURS * size // n_samples)
-    widths = np.diff(starts, append=size)
+    starts = np.arange(0, power.size, n_neighbours)
+    widths = np.diff(starts, append=power.size)
     typical = np.exp(np.add.reduceat(np.log(power), starts) / widths).astype(np.float32)
     spectra *= np.sqrt(np.minimum(1, _LINE_CEILING * np.repeat(typical, widths) / power))
     return spectra

@@ -41,6 +41,7 @@ class Recording(Source):
         """The frames, not yet read. Each pickles, and its `read` gives the frame."""
         for segment in self._segments:
             size = self._frame or segment.setup.frame_samples or self._default_frame()
+            size = max(size, MIN_FRAME_SAMPLES)
             if 2 * segment.n_samples < size and len(self._segments) > 1:
                 flags = (*segment.setup.flags, "short")
                 segment = replace(segment, setup=replace(segment.setup, flags=flags))

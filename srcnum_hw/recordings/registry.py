@@ -8,18 +8,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from srcnum_hw.calibration.model import Calibration
 from srcnum_hw.errors import InputError
 from srcnum_hw.frame import MAX_CHANNELS, MAX_FRAME_SAMPLES, MIN_CHANNELS, MIN_FRAME_SAMPLES
 from srcnum_hw.recordings.combining import end_to_end, join_unbroken, side_by_side
 from srcnum_hw.recordings.names import CONTAINERS, RAW_TYPES, find_files, format_by_suffix, sibling
 from srcnum_hw.recordings.recording import Recording, excerpt
 from srcnum_hw.recordings.segment import REFERENCE, Hints, Reader, Segment, Take, Track
-from srcnum_hw.units import parse_hz
-
-if TYPE_CHECKING:
-    from srcnum_hw.calibration.model import Calibration
+from srcnum_hw.units import parse_positive_hz
 
 _log = logging.getLogger(__name__)
 
@@ -36,7 +33,7 @@ def open_recording(
     start: float | None = None,
     duration: float | None = None,
     align: bool = True,
-    calibration: "str | Path | Calibration | None" = None,
+    calibration: str | Path | Calibration | None = None,
     reference: bool = False,
 ) -> Recording:
     """Open a recording, to iterate over its frames.
@@ -56,7 +53,7 @@ def open_recording(
     """
     _check_options(channels, frame, start, duration)
     tuning = {"sample_rate_hz": rate, "center_hz": freq}
-    stated = {key: _positive_hz(value) for key, value in tuning.items() if value is not None}
+    stated = {key: parse_positive_hz(value) for key, value in tuning.items() if value is not None}
     files = find_files([*map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths)])
     takes = _read(files, Hints(format, channels, variable, frame))
     track = end_to_end(_join_channels(takes, align and not reference, calibration))
@@ -82,12 +79,6 @@ def _check_options(
     ]:
         if value is not None and not low <= value <= high:
             raise InputError(f"--{name} cannot be {value}. Give a value from {low} to {high}.")
-
-
-def _positive_hz(value: float | str) -> float:
-    if (value_hz := parse_hz(value)) <= 0:
-        raise InputError(f"{value!r} is not above zero. Write it like 2.4M.")
-    return value_hz
 
 
 def _read(files: list[Path], hints: Hints) -> list[Take]:
@@ -122,7 +113,7 @@ def _format_of(file: Path) -> str:
 
 
 def _join_channels(
-    takes: list[Take], align: bool, calibration: "str | Path | Calibration | None"
+    takes: list[Take], align: bool, calibration: str | Path | Calibration | None
 ) -> list[Track]:
     tracks, left_out = [], 0
     for take in takes:
@@ -170,7 +161,7 @@ def _usable(track: Track, reference: bool) -> list[Segment]:
     )
     segments = join_unbroken([s for s in track.segments if s.setup.unusable == wanted])
     usable = [segment for segment in segments if segment.n_samples >= MIN_FRAME_SAMPLES]
-    skipped += {"a single sample": len(segments) - len(usable)}  # type: ignore[arg-type]
+    skipped.update([f"under {MIN_FRAME_SAMPLES} samples"] * (len(segments) - len(usable)))
     reasons = ", ".join(f"{number} ({reason})" for reason, number in skipped.items())
     if not usable:
         raise InputError(

@@ -33,9 +33,14 @@ class Samples(ABC):
     def read_into(self, iq: Complex) -> None:
         """Fill `iq`, which is (n_channels, n_samples)."""
 
-    def read(self) -> Complex:
-        """The samples as complex64."""
-        iq = np.empty((self.n_channels, self.n_samples), np.complex64)
+    def read(self, buffer: Complex | None = None) -> Complex:
+        """The samples as complex64, in `buffer` if that has their shape."""
+        shape = self.n_channels, self.n_samples
+        iq = (
+            buffer
+            if buffer is not None and buffer.shape == shape
+            else np.empty(shape, np.complex64)
+        )
         self.read_into(iq)
         return iq
 

@@ -3,17 +3,16 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
+from srcnum_hw.calibration.model import Calibration
 from srcnum_hw.frame import Frame
 from srcnum_hw.geometry import Array
 from srcnum_hw.recordings.samples import Samples
 from srcnum_hw.sample_format import FLOAT32
-
-if TYPE_CHECKING:
-    from srcnum_hw.calibration.model import Calibration
+from srcnum_hw.types import Complex
 
 REFERENCE = "calibration signal"
 
@@ -35,7 +34,7 @@ class Setup:
     Attributes:
         frame_samples: The frame size, if the file has one of its own.
         phases_deg: Each channel's phase error, which reading takes out.
-        flags: Conditions that hold for every frame, such as "clipping".
+        flags: Conditions of every frame, such as "clipping". A "gap" only keeps its place in line.
         unusable: What the samples are, if they are not to be counted, such as `REFERENCE`.
     """
 
@@ -43,7 +42,7 @@ class Setup:
     center_hz: float | None = None
     gain_db: float | None = None
     phase_aligned: bool = False
-    calibration: "Calibration | None" = None
+    calibration: Calibration | None = None
     array: Array | None = None
     frame_samples: int | None = None
     phases_deg: tuple[float, ...] = ()
@@ -82,9 +81,12 @@ class Segment:
             return replace(self, samples=samples)
         return Segment(samples, self.setup, self.position + start)
 
-    def read(self) -> Frame:
-        """Read all its samples."""
-        setup, iq = self.setup, self.samples.read()
+    def read(self, buffer: Complex | None = None) -> Frame:
+        """Read all its samples, into `buffer` if that has their shape."""
+        setup, iq = self.setup, self.samples.read(buffer)
+        flags = dict.fromkeys([*setup.flags, "gap"])
+        if not self.after_gap:
+            del flags["gap"]
         if any(setup.phases_deg):
             iq *= np.exp(-1j * np.radians(setup.phases_deg)).astype(np.complex64)[:, None]
         return Frame(
@@ -97,7 +99,7 @@ class Segment:
             setup.calibration,
             setup.array,
             FLOAT32 if any(setup.phases_deg) else self.samples.sample_format,
-            (*setup.flags, "gap") if self.after_gap and "gap" not in setup.flags else setup.flags,
+            tuple(flags),
         )
 
 

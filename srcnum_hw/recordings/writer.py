@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from srcnum_hw import __version__
+from srcnum_hw.calibration.model import Calibration
 from srcnum_hw.errors import InputError, SrcnumError
 from srcnum_hw.files import MAX_DOCUMENT_BYTES, write_atomically
 from srcnum_hw.frame import Frame
@@ -54,7 +55,7 @@ class SigmfWriter:
         self._file: FileIO | None = None
         self._stream: dict[str, Any] = {}
         self._captures: list[dict[str, Any]] = []
-        self._calibrations: list[dict[str, Any]] = []
+        self._calibrations: dict[Calibration, dict[str, Any]] = {}
         self._conditions: dict[str, Any] = {}
         self._instant_bytes = 1
         self._origin_s = 0.0
@@ -139,9 +140,9 @@ class SigmfWriter:
     def _conditions_of(self, frame: Frame) -> dict[str, Any]:
         choice = None
         if frame.calibration is not None:
-            if (calibration := frame.calibration.to_dict()) not in self._calibrations:
-                self._calibrations.append(calibration)
-            choice = self._calibrations.index(calibration)
+            if frame.calibration not in self._calibrations:
+                self._calibrations[frame.calibration] = frame.calibration.to_dict()
+            choice = list(self._calibrations).index(frame.calibration)
         points = frame.array and [{"point": [x, y, 0.0]} for x, y in frame.array.positions_m]
         conditions = {
             "core:frequency": frame.center_hz,
@@ -155,7 +156,7 @@ class SigmfWriter:
         return {key: value for key, value in conditions.items() if value is not None}
 
     def _write_metadata(self) -> None:
-        top = self._stream | {"srcnum:calibrations": self._calibrations} | self._fields
+        top = self._stream | {"srcnum:calibrations": [*self._calibrations.values()]} | self._fields
         document = {"global": top, "captures": self._captures, "annotations": []}
         # Indenting is slow, and this runs again at each gap.
         text = json.dumps(document, indent=2 if len(self._captures) < 20 else None, default=float)

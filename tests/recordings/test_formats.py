@@ -154,8 +154,11 @@ saver("csv-spreadsheet", ".csv")(
     )
 )
 saver("csv-pandas", ".csv")(text(lambda n, v: ",".join(map(str, [n, *v])), ",0,1,2,3,4,5,6,7\n"))
+saver("csv-logger", ".csv")(
+    text(lambda n, v: ",".join(["2025-01-01 10:00:00", *map(str, v), '"ok, 1"' * (n % 2)]))
+)
 saver("csv-grouped", ".csv")(
-    text(lambda n, v: "\t".join(map(str, v[::2] + v[1::2])), "I1\tI2\tI3\tI4\tQ1\tQ2\tQ3\tQ4\n")
+    text(lambda n, v: "\t".join(map(str, v[::-2] + v[::2])), "Q4\tQ3\tQ2\tQ1\tI1\tI2\tI3\tI4\n")
 )
 
 

@@ -15,7 +15,7 @@ from srcnum_hw.sample_format import FLOAT32
 from tests.recordings.samples import RATE_HZ, frames_of, scene_iq, write_sigmf
 
 
-@given(st.lists(st.integers(1, 200), min_size=2, max_size=6), st.integers(2, 300))
+@given(st.lists(st.integers(2, 200), min_size=2, max_size=6), st.integers(8, 300))
 def test_every_sample_is_in_one_frame_and_no_frame_is_tiny(lengths, size):
     iq = scene_iq()[:, : sum(lengths)]
     parts = [Stored.of(part, "mn", FLOAT32) for part in np.split(iq, np.cumsum(lengths[:-1]), 1)]
@@ -23,7 +23,7 @@ def test_every_sample_is_in_one_frame_and_no_frame_is_tiny(lengths, size):
 
     np.testing.assert_array_equal(np.hstack([frame.iq for frame in frames]), iq)
     assert all(frame.n_samples == size for frame in frames[:-1])
-    assert min(max(size / 2, 2), sum(lengths)) <= frames[-1].n_samples <= 1.5 * size + 1
+    assert min(size / 2, sum(lengths)) <= frames[-1].n_samples <= 1.5 * size
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def test_frames_come_back_as_they_were(sample_format, datatype, tmp_path):
     frames = [
         first,
         replace(first, time_s=0.251),
-        replace(first, time_s=0.30000037, flags=("gap",)),
+        replace(first, time_s=0.30000037, flags=("gap", "slipped-ch1")),
         replace(first, time_s=0.30100037, flags=("clipping",)),
         replace(first, time_s=0.30200037, iq=iq[:, :600], center_hz=2e8, phase_aligned=True),
         replace(first, time_s=0.4, calibration=calibration_of(4), array=None, gain_db=None),

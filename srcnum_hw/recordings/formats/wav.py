@@ -43,7 +43,7 @@ def read(path: Path, hints: Hints) -> Segment:
             "Save it as I1, Q1, I2, Q2 and so on."
         )
     width = row_bytes / n_columns
-    dtype = _DTYPES.get((extended if encoding == _EXTENSIBLE else encoding, width))  # type: ignore[arg-type]
+    dtype = _DTYPES.get((extended if encoding == _EXTENSIBLE else encoding, width))
     if dtype is None:
         raise InputError(f"{path} is compressed or damaged. Save it as PCM or floating point.")
     data = chunks[b"data"]
@@ -61,7 +61,8 @@ def _chunks(file: Extent) -> dict[bytes, Extent]:
     head = file.part(0, 12).read()
     if head[:4] not in (b"RIFF", b"RF64", b"BW64") or head[8:] != b"WAVE":
         return {}
-    chunks, rest = {}, file.part(12)
+    chunks: dict[bytes, Extent] = {}
+    rest = file.part(12)
     for _ in range(_MOST_CHUNKS):
         name, size = _unpack(_CHUNK, rest)
         rest = rest.part(_CHUNK.size)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
+from srcnum_hw.calibration.model import Calibration
 from srcnum_hw.errors import InputError
-from srcnum_hw.frame import MAX_CHANNELS, MAX_FRAME_SAMPLES, MIN_FRAME_SAMPLES
+from srcnum_hw.frame import MAX_CHANNELS, MAX_FRAME_SAMPLES
 from srcnum_hw.geometry import Array
 from srcnum_hw.recordings.combining import samples_lost
 from srcnum_hw.recordings.datatypes import parse_datatype
@@ -15,9 +15,6 @@ from srcnum_hw.recordings.formats.sigmf.fields import Fields
 from srcnum_hw.recordings.samples import Samples, Stored, usual_format
 from srcnum_hw.recordings.segment import REFERENCE, Segment, Setup
 from srcnum_hw.recordings.storage import Extent
-
-if TYPE_CHECKING:
-    from srcnum_hw.calibration.model import Calibration
 
 FORMAT_VERSION = 1
 _FLAG = re.compile(r"\w[\w-]*")
@@ -144,7 +141,7 @@ def _clock_s(capture: Fields) -> float | None:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _as_recorded(segment: Segment, capture: Fields, calibrations: list["Calibration"]) -> Segment:
+def _as_recorded(segment: Segment, capture: Fields, calibrations: list[Calibration]) -> Segment:
     """Add what `SigmfWriter` noted about the frames."""
     flags = capture.items("srcnum:flags", str)
     if not all(_FLAG.fullmatch(flag) for flag in flags):
@@ -155,8 +152,8 @@ def _as_recorded(segment: Segment, capture: Fields, calibrations: list["Calibrat
         gain_db=capture.number("srcnum:gain_db"),
         phase_aligned=bool(capture.get("srcnum:phase_aligned", bool)),
         calibration=None if choice is None else calibrations[choice],
-        frame_samples=capture.integer("srcnum:frame_samples", MIN_FRAME_SAMPLES, MAX_FRAME_SAMPLES),
-        flags=tuple(flag for flag in flags if flag != "gap"),
+        frame_samples=capture.integer("srcnum:frame_samples", 1, MAX_FRAME_SAMPLES),
+        flags=tuple(flags),
     )
     if setup.calibration and setup.calibration.n_channels != segment.samples.n_channels:
         raise capture.error("the calibration is for another number of channels")
@@ -167,9 +164,7 @@ def _as_recorded(segment: Segment, capture: Fields, calibrations: list["Calibrat
     return Segment(segment.samples, setup, position, "gap" in flags, _clock_s(capture))
 
 
-def _calibration(fields: Fields) -> "Calibration":
-    from srcnum_hw.calibration.model import Calibration
-
+def _calibration(fields: Fields) -> Calibration:
     try:
         return Calibration.from_dict(fields.values)
     except InputError as error:

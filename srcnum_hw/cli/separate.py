@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from srcnum_hw.cli import options, recording_options
-from srcnum_hw.cli.live import _calibrated, _interrupted_once
+from srcnum_hw.cli.interrupts import interrupted_once
 from srcnum_hw.devices.registry import open_device
 from srcnum_hw.errors import InputError
 from srcnum_hw.separation import METHODS
@@ -84,7 +84,7 @@ def command(paths: tuple[str, ...], output: Path, device: str | None, **given: A
     with ExitStack() as stack:
         if device:
             stack.enter_context(suppress(KeyboardInterrupt))
-        stack.enter_context(_interrupted_once())
+        stack.enter_context(interrupted_once())
         stack.enter_context(folder)
         frames = _listen(device, given, stack) if device else _read(paths, given, stack)
         for piece in separator.run(frames):
@@ -119,6 +119,7 @@ def _read(paths: tuple[str, ...], given: dict[str, Any], stack: ExitStack) -> It
 
 def _listen(device: str, given: dict[str, Any], stack: ExitStack) -> Iterator["Frame"]:
     from srcnum_hw.devices.acquisition import Acquisition
+    from srcnum_hw.devices.calibrated import calibrated
 
     radio = stack.enter_context(open_device(device, **options.pick(given, options.DEVICE_KEYWORDS)))
     acquisition = stack.enter_context(Acquisition(radio, _BACKLOG_S))
@@ -128,7 +129,7 @@ def _listen(device: str, given: dict[str, Any], stack: ExitStack) -> Iterator["F
         heard_s = 0.0
         # Ending the frames, and not the run, lets the samples that are waiting be separated too.
         with suppress(KeyboardInterrupt):
-            for frame, _ in _calibrated(acquisition, radio, given["calibration"]):
+            for frame, _ in calibrated(acquisition, radio, given["calibration"]):
                 yield frame
                 heard_s += frame.n_samples / (frame.sample_rate_hz or math.inf)
                 if heard_s >= seconds:

@@ -13,7 +13,7 @@ from scipy import fft
 
 from srcnum_hw.separation.moments import Samples, adjoint, cells, covariance, excerpt, power
 
-_MOST_SAMPLES = 2**15
+_MOST_SAMPLES = 2**14
 _MOST_BINS, _MOST_PERIODS = 32, 16
 _CELL_SAMPLES = 128
 _FAINTEST_LINE = 0.03

@@ -9,7 +9,7 @@ from srcnum_hw.types import Real
 
 # Real for sound, complex for radio.
 Samples: TypeAlias = NDArray[Any]
-_FEW_CHANNELS = 8
+_FEW_CHANNELS, _LONG_SAMPLES = 8, 4096
 
 
 def adjoint(matrices: Samples) -> Samples:
@@ -24,10 +24,23 @@ def power(values: Samples) -> Real:
 
 def covariance(samples: Samples) -> Samples:
     """E[x x^H] of (..., channels, samples), with the mean left in."""
-    if np.iscomplexobj(samples) and samples.shape[-2] <= _FEW_CHANNELS < samples.shape[-1] / 64:
-        # Dot products conjugate as they go, which saves a copy.
-        return np.vecdot(samples[..., None, :, :], samples[..., None, :]) / samples.shape[-1]
+    if (
+        np.iscomplexobj(samples)
+        and samples.shape[-2] <= _FEW_CHANNELS
+        and samples.shape[-1] >= _LONG_SAMPLES
+    ):
+        return _products(samples) / samples.shape[-1]
     return samples @ adjoint(samples) / samples.shape[-1]
+
+
+def _products(samples: Samples) -> Samples:
+    """x x^H by dot products, which conjugate without a copy and need only one triangle."""
+    n = samples.shape[-2]
+    result = np.empty((*samples.shape[:-1], n), samples.dtype)
+    for k in range(n):
+        result[..., k:, k] = np.vecdot(samples[..., k : k + 1, :], samples[..., k:, :])
+        result[..., k, k:] = result[..., k:, k].conj()
+    return result
 
 
 def cells(samples: Samples, n_cells: int) -> Samples:

@@ -1,17 +1,14 @@
 """One transmitter's share of one segment, and its way back to samples."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
-from scipy import fft
 
 from srcnum_hw.separation.extraction import Extraction
 from srcnum_hw.separation.moments import Samples
 from srcnum_hw.separation.roster import Transmitter
 from srcnum_hw.separation.segments import Segment
-from srcnum_hw.simulation.waveforms import phasors
-from srcnum_hw.types import Complex
+from srcnum_hw.separation.transforms import to_samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,27 +34,7 @@ class Piece:
         size = segment.size // decimation
         first = self.extraction.first_bin - round(center * segment.size)
         low, high = max(first, -(size // 2)), min(first + values.size, size - size // 2)
-        samples = _to_time(values[low - first : max(high - first, 0)] * decimation**-0.5, low, size)
+        samples = to_samples(
+            values[low - first : max(high - first, 0)] * decimation**-0.5, low, size
+        )
         return samples[segment.kept.start // decimation : -(-segment.kept.stop // decimation)]
-
-
-def _to_time(values: Complex, first: int, size: int) -> Complex:
-    """The unitary inverse transform of `size` bins that are empty but for `values`, from `first`.
-
-    A narrow band is made as several interleaved phases, since SciPy takes short transforms side by
-    side several times faster than one long one.
-    """
-    fitting = (n for n in (16, 8, 4) if size % n == 0 and n * values.size <= size)
-    ramps = _delay_ramps(first, values.size, size, next(fitting, 1))
-    spectra = np.zeros((size // ramps.shape[1], ramps.shape[1]), np.complex64)
-    start = first % len(spectra)
-    head = min(values.size, len(spectra) - start)
-    np.multiply(values[:head, None], ramps[:head], out=spectra[start : start + head])
-    np.multiply(values[head:, None], ramps[head:], out=spectra[: values.size - head])
-    return fft.ifft(spectra, axis=0, norm="ortho", overwrite_x=True).ravel()
-
-
-@lru_cache(maxsize=4)
-def _delay_ramps(first: int, count: int, size: int, n_phases: int) -> Complex:
-    phases = np.outer(np.arange(first, first + count), np.arange(n_phases) * (2 * np.pi / size))
-    return phasors(phases) * n_phases**-0.5

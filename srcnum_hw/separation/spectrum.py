@@ -11,6 +11,7 @@ from srcnum_hw.counting.health import examine
 from srcnum_hw.counting.levelling import level
 from srcnum_hw.separation.moments import cells, covariance
 from srcnum_hw.separation.segments import Segment
+from srcnum_hw.separation.transforms import to_bins
 from srcnum_hw.types import Complex, Real
 
 _RESPONSE_POINTS = 1024
@@ -40,11 +41,14 @@ class Spectrum:
     @classmethod
     def of(cls, segment: Segment) -> Self:
         frame, size = segment.frame, segment.size
-        offset = frame.iq.mean(axis=1)
         bins = np.empty((frame.n_channels, size), np.complex64)
-        np.subtract(frame.iq, offset[:, None], out=bins[:, : frame.n_samples])
-        bins[:, frame.n_samples :] = 0
-        bins = fft.fft(bins, norm="ortho", overwrite_x=True)
+        bins[:, : frame.n_samples] = frame.iq
+        if size > frame.n_samples:
+            # Padded with its mean, a DC offset stays in one bin.
+            bins[:, frame.n_samples :] = frame.iq.mean(axis=1, keepdims=True)
+        bins = to_bins(bins)
+        offset = bins[:, 0] * size**-0.5
+        bins[:, 0] = 0
         if frame.calibration is not None:
             frequencies = fft.fftfreq(_RESPONSE_POINTS) + 0.5 / _RESPONSE_POINTS
             correction = (1 / frame.calibration.response(frequencies).T).astype(np.complex64)

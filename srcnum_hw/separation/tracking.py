@@ -11,8 +11,8 @@ from srcnum_hw.separation.step_rules import RULES
 from srcnum_hw.separation.whitening import Subspace
 from srcnum_hw.types import Real
 
-_UPDATES_IN_SEGMENT, _SMALLEST_BLOCK = 32, 32
-_STRETCHES_IN_SEGMENT, _SHORTEST_STRETCH = 8, 1024
+_UPDATES_IN_SEGMENT, _SMALLEST_BLOCK = 16, 32
+_STRETCHES_IN_SEGMENT, _SHORTEST_STRETCH = 4, 1024
 _SEGMENTS_BETWEEN_CHECKS = 4
 # The step that every rule starts with, and that CLA keeps.
 _FIRST_STEP = 1e-4

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from srcnum_hw.errors import InputError
 from srcnum_hw.frame import Frame, check_shape
-from srcnum_hw.separation.moments import Samples
+from srcnum_hw.separation.moments import Samples, all_finite
 from srcnum_hw.separation.roster import Transmitter
 from srcnum_hw.separation.separator import MIN_SAMPLES, Separator
 from srcnum_hw.units import parse_positive_hz
@@ -80,6 +80,6 @@ def _checked(iq: ArrayLike) -> Samples:
             f"{samples.shape[1]} samples are too few to separate. Give at least {MIN_SAMPLES}."
         )
     samples = np.ascontiguousarray(samples, np.complex64 if samples.dtype.kind == "c" else float)
-    if not np.isfinite(samples.sum()):
+    if not all_finite(samples):
         raise InputError("The samples hold NaN or infinity. Cut those out, or set them to zero.")
     return samples

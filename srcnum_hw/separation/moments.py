@@ -43,6 +43,12 @@ def _products(samples: Samples) -> Samples:
     return result
 
 
+def all_finite(samples: Samples) -> bool:
+    """Whether (channels, samples) is free of NaN and infinity, found in one quick pass."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        return bool(np.isfinite(np.vecdot(samples, samples)).all())
+
+
 def cells(samples: Samples, n_cells: int) -> Samples:
     """Cut (channels, samples) into equal runs (n_cells, channels, length), dropping the rest."""
     length = samples.shape[1] // n_cells

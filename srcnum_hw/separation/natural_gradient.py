@@ -14,8 +14,6 @@ from srcnum_hw.separation.moments import Samples, thinned
 from srcnum_hw.separation.scores import Scores
 from srcnum_hw.separation.step_rules import StepRule
 
-# No update changes W by more than this fraction, so W can neither blow up nor turn singular.
-_LARGEST_CHANGE = 0.5
 # A larger step over one block overshoots, however small H is.
 _LARGEST_BLOCK_STEP = 0.3
 # Silence raises the ordinary form's gain without end, so it may grow by only this factor.
@@ -31,13 +29,22 @@ class NaturalGradient:
         weights: The first W (sources, channels). It should give outputs of about unit power.
         block: Samples behind each update. 1 is the classic form; more is faster. Beyond 2048
             the rest are separated but not learnt from.
+        largest_change: No update changes W by more than this part of it. Below 1, W can neither
+            blow up nor turn singular.
     """
 
     def __init__(
-        self, weights: Samples, rule: StepRule, *, block: int = 32, nonholonomic: bool = False
+        self,
+        weights: Samples,
+        rule: StepRule,
+        *,
+        block: int = 32,
+        nonholonomic: bool = False,
+        largest_change: float = 0.5,
     ) -> None:
         self.weights = weights
         self._rule, self._block, self._nonholonomic = rule, block, nonholonomic
+        self._largest_change = largest_change
         self._identity = np.eye(len(weights), dtype=weights.dtype)
         self._limit = _LARGEST_GAIN * np.abs(weights).max()
         self._scores = Scores(len(weights), scale_free=nonholonomic)
@@ -72,4 +79,4 @@ class NaturalGradient:
         gradient = (self._identity * moments if self._nonholonomic else self._identity) - moments
         size = math.sqrt(np.vdot(gradient, gradient).real)
         step = self._rule(gradient, n_samples) * n_samples
-        return min(step, _LARGEST_BLOCK_STEP, _LARGEST_CHANGE / (size + 1e-30)) * gradient
+        return min(step, _LARGEST_BLOCK_STEP, self._largest_change / (size + 1e-30)) * gradient

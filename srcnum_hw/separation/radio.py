@@ -11,6 +11,7 @@ from srcnum_hw.separation.moments import Samples, adjoint, cells, covariance, po
 from srcnum_hw.separation.plan import Edges, Job, joined
 from srcnum_hw.separation.spectrum import Spectrum
 from srcnum_hw.separation.tracking import Tracker
+from srcnum_hw.separation.transforms import transform
 from srcnum_hw.separation.whitening import Subspace
 from srcnum_hw.separation.wiener import output_coupling, shape
 from srcnum_hw.types import Complex, Real
@@ -88,9 +89,11 @@ class RadioBand:
 
     def track(self, tracker: Tracker) -> list[Extraction]:
         """The sources that `tracker` gives as it adapts."""
-        samples = self._spectrum.unpadded(fft.ifft(self._bins, norm="ortho"))
+        samples = self._spectrum.unpadded(transform(self._bins, inverse=True))
         outputs, unmixing = tracker.follow(samples, self.leveller)
-        return self._finish(fft.fft(outputs, self.n_samples, norm="ortho"), unmixing)
+        if padding := self.n_samples - outputs.shape[1]:
+            outputs = np.pad(outputs, [(0, 0), (0, padding)])
+        return self._finish(transform(outputs), unmixing)
 
     def _finish(self, outputs: Complex, unmixing: Unmixing) -> list[Extraction]:
         subspace = self._subspace

@@ -12,6 +12,7 @@ from srcnum_hw.errors import InputError
 from srcnum_hw.frame import Frame
 from srcnum_hw.separation import METHODS
 from srcnum_hw.separation.extraction import Extraction
+from srcnum_hw.separation.moments import all_finite
 from srcnum_hw.separation.pieces import Piece
 from srcnum_hw.separation.plan import WHOLE_SPAN, Edges, overlap
 from srcnum_hw.separation.planner import Planner
@@ -138,7 +139,7 @@ def _ordered(extractions: list[Extraction]) -> list[Extraction]:
 def _unusable(frame: Frame) -> str | None:
     if frame.n_samples < MIN_SAMPLES:
         return f"separating takes at least {MIN_SAMPLES} in a row"
-    if not np.isfinite(frame.iq.sum()):
+    if not all_finite(frame.iq):
         return "some are NaN or infinite"
     if (frame.iq[:, :16] == frame.iq[:, :1]).all() and (frame.iq == frame.iq[:, :1]).all():
         return "every channel is silent"

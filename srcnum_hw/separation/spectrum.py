@@ -11,7 +11,7 @@ from srcnum_hw.counting.health import examine
 from srcnum_hw.counting.levelling import level
 from srcnum_hw.separation.moments import cells, covariance
 from srcnum_hw.separation.segments import Segment
-from srcnum_hw.separation.transforms import to_bins
+from srcnum_hw.separation.transforms import transform
 from srcnum_hw.types import Complex, Real
 
 _RESPONSE_POINTS = 1024
@@ -41,12 +41,11 @@ class Spectrum:
     @classmethod
     def of(cls, segment: Segment) -> Self:
         frame, size = segment.frame, segment.size
-        bins = np.empty((frame.n_channels, size), np.complex64)
-        bins[:, : frame.n_samples] = frame.iq
+        iq = frame.iq
         if size > frame.n_samples:
             # Padded with its mean, a DC offset stays in one bin.
-            bins[:, frame.n_samples :] = frame.iq.mean(axis=1, keepdims=True)
-        bins = to_bins(bins)
+            iq = np.pad(iq, [(0, 0), (0, size - frame.n_samples)], "mean")
+        bins = transform(iq)
         offset = bins[:, 0] * size**-0.5
         bins[:, 0] = 0
         if frame.calibration is not None:

@@ -16,6 +16,8 @@ _STRETCHES_IN_SEGMENT, _SHORTEST_STRETCH = 4, 1024
 _SEGMENTS_BETWEEN_CHECKS = 4
 # The step that every rule starts with, and that CLA keeps.
 _FIRST_STEP = 1e-4
+# The weights start out right, so a larger change would only be a burst throwing them off.
+_LARGEST_CHANGE = 0.04
 # The weakest source must stand this far over the next direction for a subspace to be believed.
 _CLEAR_GAP = 2.0
 
@@ -31,7 +33,9 @@ class Tracker:
     def __init__(self, weights: Samples, method: str, n_samples: int) -> None:
         block = max(n_samples // _UPDATES_IN_SEGMENT, _SMALLEST_BLOCK)
         rule = RULES[method](_FIRST_STEP)
-        self._separator = NaturalGradient(weights, rule, block=block, nonholonomic=True)
+        self._separator = NaturalGradient(
+            weights, rule, block=block, nonholonomic=True, largest_change=_LARGEST_CHANGE
+        )
         self._stretch = block * max(
             _UPDATES_IN_SEGMENT // _STRETCHES_IN_SEGMENT, _SHORTEST_STRETCH // block
         )

@@ -54,6 +54,16 @@ class Frame:
     def n_samples(self) -> int:
         return self.iq.shape[1]
 
+    @property
+    def slipped_channels(self) -> list[int]:
+        """The channels that the source has flagged as out of step with the rest."""
+        return [c for c in range(self.n_channels) if self.flags and slip_flag(c) in self.flags]
+
+
+def slip_flag(channel: int) -> str:
+    """The flag of a frame in which `channel` has lost samples."""
+    return f"slipped-ch{channel}"
+
 
 def as_samples(iq: ArrayLike) -> Complex:
     """Any numbers as complex64, with no copy if they already are."""

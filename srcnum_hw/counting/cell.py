@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from srcnum_hw.counting.covariance import decibels, diagonals, eigenvalues, scaled
+from srcnum_hw.counting.covariance import decibels, diagonals, eigenvalues, scaled, without_dc
 from srcnum_hw.counting.levelling import transformed, unique_powers, whitening
 from srcnum_hw.counting.smoothing import smooth
-from srcnum_hw.estimators.criteria import aic, mdl
+from srcnum_hw.estimators.criteria import aic_and_mdl
 from srcnum_hw.estimators.features import size_features, steps
 from srcnum_hw.estimators.field import Models
 from srcnum_hw.types import Complex, Integers, Real
@@ -43,14 +43,16 @@ class Cell:
         if estimator == "ernet":
             outputs = models.run(f"{self.family}-ernet", self.features)[..., 0]
             return np.minimum(np.maximum(outputs + 0.5, 0), self.values.shape[-1] - 1).astype(int)
-        criterion = aic if estimator == "aic" else mdl
-        return criterion(self.values, self.n_snapshots, self.family == "paths")
+        return self.criteria()[estimator == "mdl"]
+
+    def criteria(self) -> tuple[Integers, Integers]:
+        """The counts (...) by AIC and by MDL."""
+        return aic_and_mdl(self.values, self.n_snapshots, self.family == "paths")
 
 
 def sample_covariances(iq: Complex) -> Complex:
     """Covariances (..., M, M) of (..., M, samples) without DC, which costs one snapshot."""
-    centred = iq.astype(complex, order="C")
-    centred -= centred.sum(axis=-1, keepdims=True) / iq.shape[-1]
+    centred = without_dc(iq)
     return centred @ centred.conj().mT
 
 
@@ -67,7 +69,7 @@ def snapshot_cell(covariances: Complex, n_snapshots: int) -> Cell:
     # With fewer snapshots than channels the two swap roles, and the last eigenvalues are zero.
     n_values, n_snapshots = sorted([n_channels, n_snapshots])
     values = np.maximum(eigenvalues(levelled)[..., :n_values], _ROUNDING)
-    second = np.ones_like(values)
+    second: Real = np.ones(values.shape)
     if n_snapshots >= 4 * n_values and n_values == n_channels:
         levelled += _ROUNDING * np.eye(n_channels)
         second = eigenvalues(scaled(levelled, unique_powers(levelled)))
@@ -98,13 +100,13 @@ def smoothed(covariances: Complex, noise: Complex, line: Complex) -> tuple[Compl
 
 
 def _features(values: Real, second: Real, n_snapshots: int, *more: Real) -> Real:
-    values_db = decibels(values)
     sizes = size_features(values.shape[-1], n_snapshots)
+    values_db = decibels(values)
     columns = [
         steps(values_db),
         steps(decibels(second)),
         (values_db[..., :1] - values_db[..., -1:]) / 10,
-        np.broadcast_to(sizes, (*values.shape[:-1], sizes.size)),
+        np.zeros((*values.shape[:-1], 1), np.float32) + sizes,
         *more,
     ]
     return np.concatenate(columns, axis=-1, dtype=np.float32)

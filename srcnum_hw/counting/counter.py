@@ -73,7 +73,7 @@ class Counter:
         setup = self.setup(frame)
         iq = frame.iq if setup.calibration is None else setup.calibration.align(frame.iq)
         with np.errstate(invalid="ignore", over="ignore"):
-            health = examine(iq)
+            health = examine(iq, frame.slipped_channels)
             if "clipping" in frame.flags and not health.clipped_share:
                 health = replace(health, clipped_share=_REPORTED_CLIPPING)
             findings = self._find(iq, frame, setup, health)

@@ -10,7 +10,7 @@ from srcnum_hw.counting.filterbank import bin_order, split
 from srcnum_hw.types import Complex, Integers, Real
 
 MOST_BINS = 256
-_FEWEST_BINS = 8
+_FEWEST_BINS = 16
 _FINEST_BINS = 4096
 _BINS_IN_BAND = 8
 _KEPT_SEGMENTS = 256
@@ -64,7 +64,7 @@ def longest_without_bins(n_channels: int) -> int:
 
 
 def _segments_needed(n_channels: int) -> int:
-    return max(24, 6 * n_channels)
+    return max(12, 3 * n_channels)
 
 
 def bin_covariances(iq: Complex, n_bins: int, scale: float = 1.0) -> Bins:
@@ -112,8 +112,10 @@ def pooled(covariances: Complex, width: int, stride: int) -> Complex:
     """Means over `width` (odd) neighbouring bins, centred on every `stride`th bin."""
     n_bins = len(covariances)
     centres = np.arange(0, n_bins + stride // 2, stride)
-    weights = np.abs(centres[:, None] - np.arange(n_bins)) <= width // 2
-    return weighted_means(covariances, weights)
+    low, high = np.maximum(centres - width // 2, 0), np.minimum(centres + width // 2 + 1, n_bins)
+    sums = np.zeros((n_bins + 1, *covariances.shape[1:]), complex)
+    np.cumsum(covariances, axis=0, out=sums[1:])
+    return (sums[high] - sums[low]) * (1 / (high - low))[:, None, None]
 
 
 def weighted_means(covariances: Complex, weights: np.ndarray) -> Complex:
@@ -121,6 +123,13 @@ def weighted_means(covariances: Complex, weights: np.ndarray) -> Complex:
     shares = weights / weights.sum(axis=1, keepdims=True)
     parts = shares @ covariances.reshape(len(covariances), -1).view(float)
     return parts.view(complex).reshape(-1, *covariances.shape[1:])
+
+
+def without_dc(iq: Complex) -> Complex:
+    """Samples (..., samples) less their mean, in double precision."""
+    centred = iq.astype(complex, order="C")
+    centred -= centred.sum(axis=-1, keepdims=True) / iq.shape[-1]
+    return centred
 
 
 def diagonals(matrices: Complex) -> Real:

@@ -51,7 +51,14 @@ def island_features(view: Survey, islands: Islands, support: Real, heights: Real
     near = cover & (np.abs(np.arange(n_bins) - islands.peak[:, None]) <= 2)
     values, vectors = np.linalg.eigh(weighted_means(view.levelled.white, np.vstack([near, core])))
     values_db, vectors = decibels(values[:, ::-1]), vectors[: len(rows), :, ::-1]
-    waveform_columns, envelope = _waveforms(view, islands, vectors)
+    # The estimators mostly agree, so most islands have a twin whose samples are the same.
+    keys = (islands.level * n_bins + islands.peak) * 9 + near.argmax(axis=1) - islands.peak + 2
+    _, firsts, twins = np.unique(
+        keys * 6 + near.sum(axis=1), return_index=True, return_inverse=True
+    )
+    waveforms, envelope = (
+        part[twins] for part in _waveforms(view, islands[firsts], vectors[firsts])
+    )
     core_low, core_high = core.argmax(axis=1), n_bins - core[:, ::-1].argmax(axis=1)
     probe = _Probe(strength_db, core_low, core_high, vectors, envelope)
 
@@ -80,7 +87,7 @@ def island_features(view: Survey, islands: Islands, support: Real, heights: Real
         compress(strength_db - curves[rows, loudest]),
         np.clip(view.ghosts_db[islands.peak] - strength_db[:, None], -10, 50) / 10,
         (np.abs(vectors[rows, :, islands.level]) ** 2).max(axis=1),
-        *waveform_columns,
+        waveforms,
         *_rivals(view, islands, probe),
         np.broadcast_to(view.context, (len(rows), view.context.size)),
     ]
@@ -97,7 +104,7 @@ def _shape(spectra_db: Real, level: Integers) -> Real:
     return np.concatenate(parts, axis=-1).reshape(len(level), -1)
 
 
-def _waveforms(view: Survey, islands: Islands, vectors: Complex) -> tuple[list[Real], Real]:
+def _waveforms(view: Survey, islands: Islands, vectors: Complex) -> tuple[Real, Real]:
     """How each island's own samples depend on stronger ones, and its envelope."""
     levelled, rows = view.levelled, np.arange(len(islands))
     bins = (islands.peak[:, None] + _PROBE) % levelled.n_bins
@@ -105,7 +112,7 @@ def _waveforms(view: Survey, islands: Islands, vectors: Complex) -> tuple[list[R
     samples = levelled.bins.samples(np.column_stack([bins, mirror]))
     beams = vectors.conj().mT[:, None] @ levelled.whitener[bins]
     outputs = beams.astype(np.complex64) @ samples[:, :3]
-    powers = np.abs(outputs) ** 2
+    powers = outputs.real**2 + outputs.imag**2
     own, own_power = outputs[rows, 1, islands.level], powers[rows, :, islands.level]
     stronger = (np.arange(levelled.n_channels) < islands.level[:, None]).astype(np.float32)
     stronger_power = (stronger[:, None, None] @ powers)[:, :, 0]
@@ -131,7 +138,7 @@ def _waveforms(view: Survey, islands: Islands, vectors: Complex) -> tuple[list[R
             stronger_power.std(axis=2)[:, 1] / (stronger_power[:, 1].mean(axis=1) + _TINY) + 0.1
         ),
     ]
-    return columns, standard
+    return np.column_stack(columns), standard
 
 
 def _standardised(series: Real) -> Real:

@@ -95,8 +95,8 @@ def _two_stages(n_bins: int) -> tuple[Integers, Real, Real]:
     dft = np.exp(-2j * np.pi / n_bins * bins[..., None] * np.arange(n_bins))
     inverse = first / np.sum(first**2, axis=-1, keepdims=True)
     weights = np.einsum("pbnr,pin->pirb", dft.reshape(*bins.shape, size, _RADIX), inverse)
-    second = np.stack([weights, 1j * weights], axis=3).astype(np.complex64, order="C")
-    second = second.view(np.float32).reshape(size // 2, 4 * _RADIX, 4 * _RADIX)
+    rotated = np.stack([weights, 1j * weights], axis=3).astype(np.complex64, order="C")
+    second = rotated.view(np.float32).reshape(size // 2, 4 * _RADIX, 4 * _RADIX)
     return bins.ravel(), first.reshape(size, size).astype(np.float32), second
 
 

@@ -101,8 +101,8 @@ def find_at_once(
     white = covariance if floor is None else transformed(covariance, whitening(floor))
     cell = snapshot_cell(white, n_snapshots)
     probabilities = cell.probabilities(models)
-    estimates = {name: int(cell.count(name, models)) for name in NAMES[1:]}
-    estimates = {NAMES[0]: int(probabilities.argmax()), **estimates}
+    counts = probabilities.argmax(), cell.count("ernet", models), *cell.criteria()
+    estimates = dict(zip(NAMES, map(int, counts), strict=True))
     count = estimates[estimator]
     values = cell.values * ((cell.values.size - count) / cell.values[count:].sum())
 

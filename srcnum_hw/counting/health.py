@@ -1,9 +1,12 @@
 """What is wrong with a frame's channels, judged from an excerpt."""
 
+import math
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
 
+from srcnum_hw.counting.covariance import without_dc
 from srcnum_hw.types import Complex, Integers, Real
 
 _PIECES, _PIECE_SAMPLES = 32, 128
@@ -31,33 +34,37 @@ class Health:
     flags: list[str]
 
 
-def examine(iq: Complex) -> Health:
-    """Check (channels, samples) complex64. No channel is usable if the excerpt is not finite."""
+def examine(iq: Complex, slipped: Container[int] = ()) -> Health:
+    """Check (channels, samples) complex64, and leave out the channels that have `slipped`.
+
+    No channel is usable if the excerpt is not finite.
+    """
     excerpt = _excerpt(iq)
-    centred = np.subtract(excerpt, excerpt.mean(axis=1, dtype=complex, keepdims=True))
-    powers = np.vecdot(centred, centred).real / excerpt.shape[1]
-    for channel in np.flatnonzero(powers == 0):
-        # A squelched or gated channel may hold something outside the excerpt.
-        powers[channel] = iq[channel].var(dtype=complex).real
-    levels_db = 10 * np.log10(powers + 1e-100)
-    if not np.isfinite(levels_db.sum()):
+    centred = without_dc(excerpt)
+    powers: list[float] = (np.vecdot(centred, centred).real / excerpt.shape[1]).tolist()
+    # A squelched or gated channel may hold something outside the excerpt.
+    powers = [power or iq[index].var(dtype=complex).real for index, power in enumerate(powers)]
+    if not math.isfinite(sum(powers)):
         return Health(np.arange(0), np.zeros(0), 0.0, False, 1.0, [])
-    alive = [channel for channel, power in enumerate(powers.tolist()) if power > 0]
-    usable = _distinct(iq, alive, powers.tolist())
-    levels = levels_db[usable].tolist() or [0.0]
+    levels_db = [10 * math.log10(power + 1e-100) for power in powers]
+    alive = [channel for channel, power in enumerate(powers) if power > 0]
+    distinct = _distinct(iq, alive, powers)
+    levels = [levels_db[channel] for channel in distinct] or [0.0]
     clipped_share = _clipped_share(excerpt.view(np.float32))
     conditions = {
         "clipping": clipped_share > 0,
         "dead-channel": len(alive) < len(iq),
-        "duplicate-channel": len(usable) < len(alive),
+        "duplicate-channel": len(distinct) < len(alive),
         "unequal-levels": max(levels) - min(levels) > _UNEQUAL_DB,
     }
-    flags = [flag for flag, holds in conditions.items() if holds]
-    real, scale = (
-        bool(excerpt.real.any() and not excerpt.imag.any()),
+    return Health(
+        np.array([channel for channel in distinct if channel not in slipped], int),
+        np.array(levels_db),
+        clipped_share,
+        not np.count_nonzero(centred.imag) and bool(np.count_nonzero(centred.real)),
         2.0 ** -round(max(levels) / 6),
+        [flag for flag, holds in conditions.items() if holds],
     )
-    return Health(np.array(usable, int), levels_db, clipped_share, real, scale, flags)
 
 
 def _excerpt(iq: Complex) -> Complex:

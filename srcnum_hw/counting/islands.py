@@ -1,20 +1,23 @@
 """Candidate transmitters, from the number of sources in each bin.
 
 Draw that number against frequency. Every step up is one more transmitter, so each stretch in which
-it stays at k or more (an island at level k) is a candidate. Two transmitters that share a bearing
-and are joined by their splatter make no step, so each further peak of an island at the lowest level
-is a candidate too.
+it stays at k or more (an island at level k) is a candidate. Neighbours that are joined by their
+skirts may make no step, so islands are parted at deep valleys, and an island's further peaks are
+candidates too.
 """
 
 from dataclasses import dataclass, fields
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from srcnum_hw.types import Integers, Mask, Real
 
-_MOST_ISLANDS = 64
-_LEAST_PROMINENCE_DB = 7.0
+_MOST_ISLANDS = 128
+# How far a further peak stands over its saddle, at the lowest levels.
+_PROMINENCE_DB = np.array([7.0, 5.0, 5.0])
+_PARTING_DB = 14.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,28 +57,35 @@ def heights_db(fine_db: Real) -> Real:
     return (padded[:, :-2] + 2 * padded[:, 1:-1] + padded[:, 2:]) / 4
 
 
-def find_islands(occupied: Mask, heights: Real) -> Islands:
+def find_islands(occupied: Mask, fine_db: Real, heights: Real) -> Islands:
     """The candidates in `occupied` (groups, M, bins), which is true where a level is filled."""
-    n_bins = occupied.shape[-1]
-    edges = np.diff(occupied, axis=-1, prepend=False, append=False)
-    group, level, place = np.nonzero(edges)
-    group, level, low, high = group[::2], level[::2], place[::2], place[1::2]
-    bins = np.arange(n_bins)
+    # The overlap of two neighbours may be one bin wide, which smoothing would hide.
+    curves = np.vstack([heights[:1], fine_db.T[1 : _PROMINENCE_DB.size]])
+    tops, prominence_db = _prominent_peaks(curves)
+    parted = np.zeros(occupied.shape[-1], bool)
+    mountains = tops.peak[(tops.level == 0) & (prominence_db > _PARTING_DB)]
+    parted[[a + curves[0, a:b].argmin() for a, b in pairwise(mountains.tolist())]] = True
+    joined = np.zeros_like(occupied)
+    joined[..., 1:] = occupied[..., 1:] & occupied[..., :-1]
+    joined &= ~(parted & occupied[:, 1:2])
+    group, level, low = np.nonzero(occupied & ~joined)
+    high = np.nonzero(occupied & ~np.roll(joined, -1, axis=-1))[2] + 1
+    bins = np.arange(parted.size)
     inside = (bins >= low[:, None]) & (bins < high[:, None])
     peak = np.where(inside, heights[level], -np.inf).argmax(axis=1)
 
-    tops, starts, stops = _prominent_peaks(heights[0])
-    hosts, found = np.nonzero(inside[:, tops] & (level == 0)[:, None] & (peak[:, None] != tops))
+    holds = inside[:, tops.peak] & (level[:, None] == tops.level)
+    hosts, found = np.nonzero(holds & ((peak[:, None] < tops.low) | (peak[:, None] >= tops.high)))
     islands = Islands(
-        np.r_[group, group[hosts]],
-        np.r_[level, level[hosts]],
-        np.r_[low, np.maximum(starts[found], low[hosts])],
-        np.r_[high, np.minimum(stops[found], high[hosts])],
-        np.r_[peak, tops[found]],
+        np.concatenate([group, group[hosts]]),
+        np.concatenate([level, level[hosts]]),
+        np.concatenate([low, np.maximum(tops.low[found], low[hosts])]),
+        np.concatenate([high, np.minimum(tops.high[found], high[hosts])]),
+        np.concatenate([peak, tops.peak[found]]),
         np.arange(len(group) + len(hosts)) >= len(group),
     )
-    strength = heights[islands.level, islands.peak]
-    order = np.lexsort((-strength, islands.further, islands.group))
+    rank = islands.further * (1 + (islands.level == 0))
+    order = np.lexsort((-heights[islands.level, islands.peak], rank, islands.group))
     groups = islands.group[order]
     return islands[order[np.arange(order.size) - np.searchsorted(groups, groups) < _MOST_ISLANDS]]
 
@@ -98,15 +108,18 @@ def saddles(curves: Real, peaks: Integers) -> tuple[Real, Integers]:
     return np.maximum(*passes), np.minimum(*distances)
 
 
-def _prominent_peaks(curve: Real) -> tuple[Integers, Integers, Integers]:
-    """Peaks that stand well over their saddles, with the first and the stop bin of each."""
-    padded = np.r_[-np.inf, curve, -np.inf]
-    tall = curve > curve.min() + _LEAST_PROMINENCE_DB
-    peaks = np.flatnonzero(tall & (curve > padded[:-2]) & (curve >= padded[2:]))
-    passes, _ = saddles(np.broadcast_to(curve, (peaks.size, curve.size)), peaks)
-    prominent = curve[peaks] - passes > _LEAST_PROMINENCE_DB
-    peaks, bins = peaks[prominent], np.arange(curve.size)
-    sunk = curve <= passes[prominent, None]
-    starts = np.where(sunk & (bins < peaks[:, None]), bins, -1).max(axis=1) + 1
-    stops = np.where(sunk & (bins > peaks[:, None]), bins, curve.size).min(axis=1)
-    return peaks, starts, stops
+def _prominent_peaks(curves: Real) -> tuple[Islands, Real]:
+    """The peaks of curves (levels, bins) that stand well over their saddles, and by how much."""
+    needed_db = _PROMINENCE_DB[: len(curves)]
+    summits = curves > np.maximum(curves.min(axis=1), 0)[:, None] + needed_db[:, None]
+    summits[:, 1:] &= curves[:, 1:] > curves[:, :-1]
+    summits[:, :-1] &= curves[:, :-1] >= curves[:, 1:]
+    level, peak = np.nonzero(summits)
+    passes_db, _ = saddles(curves[level], peak)
+    prominence_db = curves[level, peak] - passes_db
+    prominent = prominence_db > needed_db[level]
+    level, peak, bins = level[prominent], peak[prominent], np.arange(curves.shape[1])
+    sunk = curves[level] <= passes_db[prominent, None]
+    low = np.where(sunk & (bins < peak[:, None]), bins, -1).max(axis=1) + 1
+    high = np.where(sunk & (bins > peak[:, None]), bins, bins.size).min(axis=1)
+    return Islands(0 * level, level, low, high, peak, level >= 0), prominence_db[prominent]

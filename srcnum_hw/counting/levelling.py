@@ -67,7 +67,7 @@ def level(bins: Bins, response: Complex | None = None, noise: Complex | None = N
             correction = whitening(transformed(loaded(noise), correction)) @ correction
         covariances = transformed(covariances, correction)
 
-    width = max(1, n_bins // _MOST_CELLS)
+    width = max(n_bins // _MOST_CELLS, 1 if bins.n_snapshots > 12 * n_channels else 2)
     cells = covariances.reshape(-1, width, n_channels, n_channels).mean(axis=1)
     # Neighbouring bins of a Hann window are about half independent.
     n_snapshots = bins.n_snapshots * (1 + width) / 2

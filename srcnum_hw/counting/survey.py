@@ -68,7 +68,7 @@ def survey(levelled: Levelled, clipped_share: float) -> Survey:
         np.log1p(1000 * clipped_share),
         decibels(powers.mean()) / 10,
         decibels(powers.max()) / 10,
-        *compress(np.quantile(decibels(values[:, [0, 1, -1]]), 0.15, axis=0, method="lower")),
+        *compress(decibels(np.sort(values[:, [0, 1, -1]], axis=0)[int(0.15 * (bins.size - 1))])),
     ]
     return Survey(
         levelled,

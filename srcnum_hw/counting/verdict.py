@@ -7,7 +7,7 @@ import numpy as np
 from srcnum_hw.counting.evidence import island_features
 from srcnum_hw.counting.islands import Islands, find_islands, heights_db
 from srcnum_hw.counting.survey import Survey, bin_features
-from srcnum_hw.estimators.criteria import aic, mdl
+from srcnum_hw.estimators.criteria import aic_and_mdl
 from srcnum_hw.estimators.field import COPY, N_CLASSES, NEW, Models
 from srcnum_hw.types import Integers, Mask, Real
 
@@ -37,13 +37,13 @@ def propose(view: Survey, models: Models, one_sided: bool = False) -> Proposals:
     n_channels, n_snapshots = view.levelled.n_channels, view.levelled.bins.n_snapshots
     features, levels = bin_features(view), np.arange(n_channels)[:, None]
     classes = models.classify("bins-ecnet", features, n_channels + 1).T
-    criteria = [_steadied(criterion(view.values, n_snapshots)) for criterion in (aic, mdl)]
+    criteria = map(_steadied, aic_and_mdl(view.values, n_snapshots))
     ranks = np.array([models.run("bins-ernet", features)[:, 0], *criteria])
     support = np.clip([1 - classes.cumsum(axis=0)[:-1], *(ranks[:, None] - levels)], 0, 1)
     if one_sided:
         support[..., : view.levelled.n_bins // 2] = 0
     heights = heights_db(view.fine_db)
-    islands = find_islands(support > _PROPOSED, heights)
+    islands = find_islands(support > _PROPOSED, view.fine_db, heights)
     evidence = (
         island_features(view, islands, support, heights) if len(islands) else np.zeros((0, 0))
     )
@@ -68,8 +68,8 @@ def _steadied(ranks: Integers) -> Integers:
     The window spreads any signal over three bins, so anything narrower is chance. Dips are then
     filled, which gives each occupied stretch the highest count that it holds.
     """
-    lasting = np.minimum(ranks, np.minimum(np.roll(ranks, 1), np.roll(ranks, -1)))
-    ranks = np.maximum(lasting, np.maximum(np.roll(lasting, 1), np.roll(lasting, -1)))
+    around = np.arange(-1, 2)[:, None] + np.arange(ranks.size)
+    ranks = ranks.take(around, mode="wrap").min(axis=0).take(around, mode="wrap").max(axis=0)
     offsets = N_CLASSES * np.cumsum(ranks == 0)
     rising = np.maximum.accumulate(ranks + offsets) - offsets
     falling = np.maximum.accumulate((ranks - offsets)[::-1])[::-1] + offsets

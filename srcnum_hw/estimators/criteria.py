@@ -20,30 +20,22 @@ from numpy.typing import ArrayLike
 from srcnum_hw.types import Integers, Real
 
 
-def aic(eigenvalues: ArrayLike, n_snapshots: ArrayLike, forward_backward: bool = False) -> Integers:
-    """The counts (...), from 0 to M - 1, that minimise AIC."""
-    return aic_values(eigenvalues, n_snapshots, forward_backward).argmin(axis=-1)
-
-
-def mdl(eigenvalues: ArrayLike, n_snapshots: ArrayLike, forward_backward: bool = False) -> Integers:
-    """The counts (...), from 0 to M - 1, that minimise MDL."""
-    return mdl_values(eigenvalues, n_snapshots, forward_backward).argmin(axis=-1)
-
-
-def aic_values(
+def aic_and_mdl(
     eigenvalues: ArrayLike, n_snapshots: ArrayLike, forward_backward: bool = False
-) -> Real:
-    """AIC (..., M) for each count from 0 to M - 1."""
-    misfit, n = _misfit(eigenvalues), np.asarray(n_snapshots, float)[..., None]
-    return 2 * (n * misfit + _free_parameters(misfit.shape[-1], forward_backward))
+) -> tuple[Integers, Integers]:
+    """The counts (...), from 0 to M - 1, that minimise AIC, and those that minimise MDL."""
+    aic, mdl = criterion_values(eigenvalues, n_snapshots, forward_backward)
+    return aic.argmin(axis=-1), mdl.argmin(axis=-1)
 
 
-def mdl_values(
+def criterion_values(
     eigenvalues: ArrayLike, n_snapshots: ArrayLike, forward_backward: bool = False
-) -> Real:
-    """MDL (..., M) for each count from 0 to M - 1."""
-    misfit, n = _misfit(eigenvalues), np.asarray(n_snapshots, float)[..., None]
-    return n * misfit + np.log(n) / 2 * _free_parameters(misfit.shape[-1], forward_backward)
+) -> tuple[Real, Real]:
+    """AIC and MDL, each (..., M), for every count from 0 to M - 1."""
+    n = np.asarray(n_snapshots, float)[..., None]
+    misfit = n * _misfit(eigenvalues)
+    parameters = _free_parameters(misfit.shape[-1], forward_backward)
+    return 2 * (misfit + parameters), misfit + np.log(n) / 2 * parameters
 
 
 def _misfit(eigenvalues: ArrayLike) -> Real:

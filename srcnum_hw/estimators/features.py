@@ -1,6 +1,7 @@
 """Eigenvalues as the field networks see them: free of scale, and of one size for any array."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -24,6 +25,7 @@ def steps(eigenvalues_db: Real) -> Real:
     return compress(drops)
 
 
+@lru_cache
 def size_features(n_channels: int, n_snapshots: int) -> Real:
     """The shape of the problem. The root of their ratio is the spread of noise eigenvalues."""
     n_snapshots = min(n_snapshots, MOST_SNAPSHOTS)

@@ -35,8 +35,7 @@ def evaluate_bearings(trials: Trials, n_processes: int | None = None) -> dict[st
 def _trial(trials: Trials, index: int) -> tuple[list[float], int]:
     rng = np.random.default_rng([STREAM, trials.seed, len(FAMILIES), index])
     scene = draw_family("co-channel", Dice(rng, trials.array, trials.n_samples))
-    flaws = replace(scene.receiver.impairments, noise_dbfs=-34)
-    idle = replace(scene, receiver=replace(scene.receiver, impairments=flaws), seed=scene.seed + 1)
+    idle = replace(scene, seed=scene.seed + 1)
     report = count(
         simulate(scene, trials.n_samples),
         scene.sample_rate_hz,

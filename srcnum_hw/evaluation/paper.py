@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from srcnum_hw.estimators.criteria import aic, mdl
+from srcnum_hw.estimators.criteria import aic_and_mdl
 from srcnum_hw.simulation.snapshots import Snapshots, draw_snapshots
 from srcnum_hw.training.paper_networks import (
     DESIGNS,
@@ -139,7 +139,7 @@ def _paper_counts(scenes: Snapshots, cell: Cell, folder: Path) -> dict[str, Inte
     covariances = covariances_of(scenes, cell.coherent)
     inputs = {features: features(covariances) for features in {d.features for d in DESIGNS}}
     eigenvalues = inputs[eigenvalues_of]
-    counts = {"aic": aic(eigenvalues, cell.n_snapshots), "mdl": mdl(eigenvalues, cell.n_snapshots)}
+    counts = dict(zip(("aic", "mdl"), aic_and_mdl(eigenvalues, cell.n_snapshots), strict=True))
     for design in DESIGNS:
         network = design.load(folder, cell.coherent, cell.n_snapshots)
         counts[design.name] = design.counts(network(inputs[design.features]))

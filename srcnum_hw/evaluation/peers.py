@@ -9,7 +9,7 @@ from srcnum_hw.counting.covariance import (
     choose_n_bins,
     eigenvalues,
 )
-from srcnum_hw.estimators.criteria import mdl
+from srcnum_hw.estimators.criteria import aic_and_mdl
 from srcnum_hw.simulation.scene import Scene
 from srcnum_hw.types import Complex
 
@@ -31,7 +31,7 @@ def peer_counts(iq: Complex, scene: Scene) -> dict[str, int]:
         )
         for low, high in _true_bands_hz(scene)
     )
-    counts = [int(mdl(eigenvalues(whole), iq.shape[1])), vendor_rule(whole), told]
+    counts = [int(aic_and_mdl(eigenvalues(whole), iq.shape[1])[1]), vendor_rule(whole), told]
     return dict(zip(PEERS, counts, strict=True))
 
 

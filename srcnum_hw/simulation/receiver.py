@@ -6,8 +6,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.random import Generator
 
-from srcnum_hw.simulation.waveforms import complex_noise, phasors
+from srcnum_hw.simulation.waveforms import complex_noise, cosine_edge, phasors
 from srcnum_hw.types import Complex, Real
+
+_STOPBAND = 10 ** (-50 / 20)
+_FLICKER_WIDTH = 0.008
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Impairments:
         noise_colour_db: The same for the floor's tilt and its bow, from centre to edge.
         noise_coherence: Correlation of the noise between channels, 0 to 1.
         roll_off_db: Loss of signal and noise at the edges of the span.
+        passband: The part of the span that a decimating filter lets through, 0 to 1.
+        flicker_db: The worst channel's rise in noise towards DC.
         dc_db: Power of the DC offset over the noise in the whole span. None for no offset.
         image_db: The worst channel's IQ image against its signal. None for no image.
         phase_noise_deg: RMS phase jitter, independent between channels.
@@ -42,6 +47,8 @@ class Impairments:
     noise_colour_db: float = 0.2
     noise_coherence: float = 0.08
     roll_off_db: float = 2.5
+    passband: float = 1.0
+    flicker_db: float = 0.0
     dc_db: float | None = -10.0
     image_db: float | None = -35.0
     phase_noise_deg: float = 1.0
@@ -56,7 +63,7 @@ class Impairments:
     def none(cls) -> Self:
         """The textbook receiver: equal white noise and nothing else."""
         zeros: dict[str, Any] = {field.name: 0 for field in fields(cls)}
-        zeros.update(dc_db=None, image_db=None, bits=None, noise_dbfs=cls.noise_dbfs)
+        zeros.update(dc_db=None, image_db=None, bits=None, passband=1, noise_dbfs=cls.noise_dbfs)
         return cls(**zeros)
 
 
@@ -77,6 +84,7 @@ class Receiver:
     noise_db: Real
     noise_tilt_db: Real
     noise_bow_db: Real
+    flicker_db: Real
     noise_mixing: Complex
     dc: Complex
     image: Complex
@@ -112,6 +120,7 @@ class Receiver:
                 for _ in range(impairments.spurs)
             ),
             compression=impairments.compression * rng.uniform(0.3, 1, n_channels),
+            flicker_db=impairments.flicker_db * rng.uniform(0.3, 1, n_channels),
         )
 
     def response(self, frequencies: Real) -> Complex:
@@ -119,9 +128,11 @@ class Receiver:
         edge = (2 * frequencies).astype(np.float32)
         fraction = self.delay_samples - np.rint(self.delay_samples)
         terms = [np.radians(self.phase_deg), -np.pi * fraction, np.radians(self.ripple_deg)]
-        phase = np.array(terms, np.float32).T @ np.array([edge**0, edge, edge * edge])
+        phase = np.array(terms, np.float32).T @ np.array([np.ones_like(edge), edge, edge * edge])
         gains = (10 ** (self.gain_db / 20)).astype(np.float32)
         shape = np.exp(np.float32(-self.impairments.roll_off_db / 8.686) * (edge * edge) ** 2)
+        if (passband := self.impairments.passband) < 1:
+            shape *= cosine_edge(edge, passband, 1.15 * passband) ** 2 + _STOPBAND
         response = phasors(phase)
         response *= np.outer(gains, shape)
         return response
@@ -129,8 +140,9 @@ class Receiver:
     def noise_amplitude(self, frequencies: Real) -> Real:
         """RMS noise (channels, frequencies) ahead of the gain; 1 is nominal."""
         edge = (2 * frequencies).astype(np.float32)
-        terms = np.array([self.noise_db, self.noise_tilt_db, self.noise_bow_db], np.float32)
-        return np.exp(terms.T / 8.686 @ np.array([edge**0, edge, edge * edge]))
+        terms = [self.noise_db, self.noise_tilt_db, self.noise_bow_db, self.flicker_db]
+        shapes = [np.ones_like(edge), edge, edge * edge, 1 / (1 + np.abs(edge) / _FLICKER_WIDTH)]
+        return np.exp(np.array(terms, np.float32).T / 8.686 @ np.array(shapes))
 
     def digitize(self, iq: Complex, start: int, rng: Generator) -> Complex:
         """Mix down and convert, in place, (channels, samples) in noise units from `start` on."""

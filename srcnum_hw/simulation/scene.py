@@ -11,7 +11,7 @@ from srcnum_hw.types import Mask, Real
 
 DEFAULT_CENTER_HZ = 433.92e6
 DEFAULT_SAMPLE_RATE_HZ = 2.4e6
-_NOISE_SOURCE_DBFS = -14
+_NOISE_SOURCE_SNR_DB, _NOISE_SOURCE_DBFS = 22, -14
 
 
 @dataclass(frozen=True)
@@ -118,9 +118,10 @@ def make_scene(
 
 def with_noise_source(scene: Scene) -> Scene:
     """The scene with its antennas switched for a noise source that feeds every channel equally."""
-    snr_db = _NOISE_SOURCE_DBFS - scene.receiver.impairments.noise_dbfs
-    source = Emitter("noise", 0, 1.2 * scene.sample_rate_hz, snr_db, bearing_deg=None)
-    return replace(scene, emitters=(source,))
+    source = Emitter("noise", 0, 1.2 * scene.sample_rate_hz, _NOISE_SOURCE_SNR_DB, bearing_deg=None)
+    # The gain is turned down so that it does not clip.
+    flaws = replace(scene.receiver.impairments, noise_dbfs=_NOISE_SOURCE_DBFS - source.snr_db)
+    return replace(scene, emitters=(source,), receiver=replace(scene.receiver, impairments=flaws))
 
 
 def demo_emitters(sample_rate_hz: float) -> tuple[Emitter, ...]:

@@ -20,7 +20,7 @@ from srcnum_hw.simulation.scene import (
     make_scene,
 )
 from srcnum_hw.simulation.waveforms import WAVEFORMS
-from srcnum_hw.units import parse_hz
+from srcnum_hw.units import format_hz, parse_hz
 
 MAX_EMITTERS = 64
 _SCENE_KEYS = {"center_hz", "sample_rate_hz", "channels", "array", "seed", "receiver", "emitter"}
@@ -35,6 +35,7 @@ _RANGES = {
     "impulse_rate": (0, 0.1),
     "noise_coherence": (0, 0.99),
     "offset_hz": (-1e12, 1e12),
+    "passband": (0.01, 1),
     "period_s": (1e-6, 1e9),
     "phase_noise_width": (1e-6, 0.5),
     "seed": (0, 2**63),
@@ -105,6 +106,11 @@ def _emitter(table: dict[str, Any], center_hz: float, rate_hz: float) -> Emitter
     emitter = Emitter(kind, echoes=tuple(Echo(**echo) for echo in echoes), **numbers)
     if emitter.bandwidth_hz > 2 * rate_hz:
         raise InputError("an emitter's bandwidth_hz is over twice the sample rate. Lower it.")
+    if abs(emitter.offset_hz) > 100 * rate_hz:
+        raise InputError(
+            f"an emitter at {format_hz(center_hz + emitter.offset_hz)} is far outside the span "
+            f'around {format_hz(center_hz)}. Frequencies are in Hz, or text like "433.92M".'
+        )
     if emitter.stop_s <= emitter.start_s:
         raise InputError("an emitter's stop_s is not after its start_s. Correct one of them.")
     return emitter

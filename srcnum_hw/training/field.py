@@ -34,16 +34,20 @@ class Stage:
     recipe: Recipe
 
 
-def _recipe(hidden: tuple[int, ...], epochs: int, batch_size: int) -> Recipe:
-    return Recipe(hidden, epochs, batch_size, learning_rate=2e-3, anneal=True)
+def _recipe(hidden: tuple[int, ...], epochs: int, batch_size: int, decay: float) -> Recipe:
+    return Recipe(hidden, epochs, batch_size, learning_rate=3e-3, anneal=True, weight_decay=decay)
+
+
+def _pair(family: str) -> tuple[str, ...]:
+    return f"{family}-ecnet", f"{family}-ernet"
 
 
 STAGES = {
-    "snapshots": Stage(("snapshots-ecnet", "snapshots-ernet"), 30000, _recipe((64, 64), 20, 512)),
-    "paths": Stage(("paths-ecnet", "paths-ernet"), 15000, _recipe((64, 64), 20, 512)),
-    "bins": Stage(("bins-ecnet", "bins-ernet"), 12000, _recipe((128, 96), 16, 512)),
-    "judge": Stage(("judge",), 30000, _recipe((128, 64), 16, 256)),
-    "confidence": Stage(("confidence",), 6000, _recipe((24,), 40, 128)),
+    "snapshots": Stage(_pair("snapshots"), 24000, _recipe((64, 64), 24, 512, 0.01)),
+    "paths": Stage(_pair("paths"), 8000, _recipe((64, 64), 24, 512, 0.03)),
+    "bins": Stage(_pair("bins"), 10000, _recipe((128, 96), 16, 512, 0.05)),
+    "judge": Stage(("judge",), 27000, _recipe((128, 64), 20, 512, 0.15)),
+    "confidence": Stage(("confidence",), 6000, _recipe((24,), 40, 128, 0.1)),
 }
 
 

@@ -42,18 +42,23 @@ def draw_dice(rng: Generator, array: Array, shortest: int) -> Dice:
 def draw_scene(dice: Dice) -> Scene:
     """One of the scored families, or any emitters through any receiver."""
     rng, choice = dice.rng, dice.rng.random()
-    if choice < 0.3:
+    if choice < 0.24:
         return draw_family(str(rng.choice(list(FAMILIES))), dice)
-    if choice < 0.5:
+    if choice < 0.44:
         return _indoors(dice)
-    if choice < 0.6:
+    if choice < 0.55:
         emitters = _white(dice)
-    elif choice < 0.75:
+    elif choice < 0.67:
         emitters = FAMILIES[str(rng.choice(list(FAMILIES)))](dice)
+    elif choice < 0.75:
+        emitters = _channel_plan(dice)
     else:
         emitters = _anything(dice)
+    impairments = draw_impairments(dice)
+    if rng.random() < 0.07:
+        impairments = replace(impairments, passband=rng.uniform(0.2, 0.87), bits=None)
     level_dbfs = rng.uniform(-6, 3) if rng.random() < 0.15 else rng.uniform(-26, -10)
-    scene = dice.scene(emitters, draw_impairments(dice), level_dbfs)
+    scene = dice.scene(emitters, impairments, level_dbfs)
     return dice.with_weak_channel(scene, rng.uniform(8, 40)) if rng.random() < 0.12 else scene
 
 
@@ -66,14 +71,16 @@ def draw_impairments(dice: Dice) -> Impairments:
 
     if rng.random() < 0.12:
         return Impairments.none()
+    worst_coherence = 0.42 if dice.n_channels <= 5 else 0.3
     return Impairments(
         gain_db=rng.uniform(0, 6),
         skew_samples=sometimes(0.7, dice.log_uniform(0.01, 1)),
         ripple_deg=rng.uniform(0, 10),
         noise_db=dice.log_uniform(0.5, 6),
         noise_colour_db=dice.log_uniform(0.05, 1.5),
-        noise_coherence=rng.uniform(0, 0.15 if rng.random() < 0.75 else 0.42),
+        noise_coherence=rng.uniform(0, 0.15 if rng.random() < 0.75 else worst_coherence),
         roll_off_db=rng.uniform(0, 7 if rng.random() < 0.85 else 30),
+        flicker_db=sometimes(0.2, rng.uniform(0, 20)),
         dc_db=rng.uniform(-25, 10),
         image_db=rng.uniform(-55, -22),
         phase_noise_deg=dice.log_uniform(0.2, 6),
@@ -90,7 +97,7 @@ def _anything(dice: Dice) -> list[Emitter]:
     rng, emitters = dice.rng, []
     shared_deg = dice.bearings(1)[0]
     for _ in range(rng.choice([0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 6, 9])):
-        n = min(int(rng.choice([1, 1, 1, 1, 2, 2, 3, 4, 5, 7])), dice.n_channels)
+        n = min(int(rng.choice([1, 1, 1, 1, 1, 2, 2, 2, 3, 4, 5, 6, 7, 11])), dice.n_channels)
         width_hz = dice.log_uniform(5e3, SPAN_HZ if rng.random() < 0.3 else 300e3)
         center_hz = rng.uniform(-0.5, 0.5) * (SPAN_HZ - 0.8 * width_hz) * (rng.random() > 0.1)
         top_db = rng.uniform(-7, 35) if rng.random() < 0.85 else rng.uniform(35, 60)
@@ -105,6 +112,21 @@ def _anything(dice: Dice) -> list[Emitter]:
             emitter = dice.emitter(offset_hz, own_width_hz, snr_db, bearing_deg, _ANY_KINDS)
             emitters.append(_disturbed(dice, emitter))
     return emitters[:14]
+
+
+def _channel_plan(dice: Dice) -> list[Emitter]:
+    """Stations in neighbouring channels, many of them on one mast."""
+    rng, n = dice.rng, int(dice.rng.integers(2, 8))
+    spacing_hz = dice.log_uniform(25e3, 0.9 * SPAN_HZ / n)
+    start_hz = rng.uniform(-0.45 * SPAN_HZ, 0.45 * SPAN_HZ - (n - 1) * spacing_hz)
+    bearings, top_db = dice.bearings(int(rng.integers(1, n + 1))), rng.uniform(10, 32)
+    emitters = []
+    for index in range(n):
+        bearing_deg = rng.choice(bearings)
+        width_hz = spacing_hz * rng.uniform(0.2, 0.8)
+        snr_db = (max(top_db - 18, 4), top_db)
+        emitters.append(dice.emitter(start_hz + index * spacing_hz, width_hz, snr_db, bearing_deg))
+    return emitters
 
 
 def _disturbed(dice: Dice, emitter: Emitter) -> Emitter:
@@ -125,8 +147,8 @@ def _disturbed(dice: Dice, emitter: Emitter) -> Emitter:
 def _white(dice: Dice) -> list[Emitter]:
     """Sources that fill the span evenly, as in textbooks, sometimes under narrow ones."""
     rng = dice.rng
-    n = dice.how_many(0, 4 if rng.random() < 0.7 else dice.n_channels)
-    top_db = rng.uniform(2, 35)
+    n = dice.how_many(0, 4 if rng.random() < 0.55 else dice.n_channels)
+    top_db = rng.uniform(0, 35) if rng.random() < 0.85 else rng.uniform(35, 80)
     snr_db = (max(top_db - rng.uniform(0, 20), 0), top_db)
     emitters = [
         dice.emitter(0, 1.2 * SPAN_HZ, snr_db, bearing_deg, ("noise",))

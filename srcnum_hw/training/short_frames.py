@@ -72,7 +72,7 @@ def _frames(iq: Complex, count: int) -> tuple[Complex, Integers]:
 
 def _textbook(rng: Generator, array: Array | None, coherent: bool) -> tuple[Complex, Integers]:
     """An ideal line, as in the literature, where ten sensors and twenty snapshots are the habit."""
-    n_sensors = array.n_sensors if array else int(rng.choice([10, rng.integers(3, 17)]))
+    n_sensors = array.n_sensors if array else int(rng.choice([10, int(rng.integers(3, 17))]))
     longest = longest_without_bins(n_sensors)
     n_samples = 20 if rng.random() < 0.3 else int(5 * (longest / 5) ** rng.random())
     scenes = draw_snapshots(

@@ -1,4 +1,4 @@
-"""How often per-channel files are aligned, refused or wrongly moved, over random scenes."""
+"""How often per-channel files give the count that their true alignment gives."""
 
 import logging
 from collections import Counter
@@ -6,19 +6,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from srcnum_hw.counting.counter import count
 from srcnum_hw.errors import InputError
 from srcnum_hw.recordings.alignment import find_shifts
 from srcnum_hw.recordings.samples import Stored
 from srcnum_hw.recordings.segment import Segment, Track
 from srcnum_hw.sample_format import FLOAT32
-from srcnum_hw.simulation.scene import DEFAULT_SAMPLE_RATE_HZ, Echo, Emitter, Scene, make_scene
+from srcnum_hw.simulation.scene import Echo, Emitter, Scene, make_scene
 from srcnum_hw.simulation.simulator import simulate
 from srcnum_hw.simulation.waveforms import WAVEFORMS
 from srcnum_hw.types import Complex
 
 N_SCENES, N_SAMPLES = 200, 2**16
-# An offset of this share of the widest signal's coherence time costs it under 1 % of coherence.
-TOLERANCE = 0.05
 
 
 def random_scene(rng: np.random.Generator) -> Scene:
@@ -40,35 +39,42 @@ def random_scene(rng: np.random.Generator) -> Scene:
     return make_scene(*emitters, n_channels=n_channels, seed=int(rng.integers(2**31)))
 
 
-def outcome(rows: Sequence[Complex], leads: Sequence[int], width_hz: float) -> str:
+def shifts_of(rows: Sequence[Complex]) -> list[int] | None:
+    """None if the files are refused."""
     tracks = [Track("file", [Segment(Stored.of(row, "n", FLOAT32))]) for row in rows]
     try:
-        error = np.ptp(np.subtract(find_shifts(tracks, None), leads))
+        return find_shifts(tracks, None)
     except InputError:
-        return "refused"
-    allowed = max(TOLERANCE * DEFAULT_SAMPLE_RATE_HZ / width_hz, 1) if any(leads) else 0
-    return "right" if error <= allowed else "wrong"
+        return None
+
+
+def count_after(rows: Sequence[Complex], shifts: Sequence[int]) -> int | None:
+    size = min(len(row) - shift for row, shift in zip(rows, shifts, strict=True))
+    return count([row[shift:][:size] for row, shift in zip(rows, shifts, strict=True)]).count
 
 
 def main() -> None:
     logging.disable()
-    rng = np.random.default_rng(2025)
-    together: Counter[str] = Counter()
-    apart: Counter[str] = Counter()
+    rng = np.random.default_rng(2026)
+    tally: Counter[str] = Counter()
     for _ in range(N_SCENES):
         scene = random_scene(rng)
         leads = rng.integers(rng.choice([20, 300, N_SAMPLES // 3]), size=scene.array.n_sensors)
         iq = simulate(scene, N_SAMPLES + leads.max())
-        together[outcome(list(iq), [0] * len(iq), np.inf)] += 1
-        if widths_hz := [e.bandwidth_hz for e in scene.emitters if e.kind != "tone"]:
-            rows = [
-                row[leads.max() - lead :][:N_SAMPLES] for row, lead in zip(iq, leads, strict=True)
-            ]
-            apart[outcome(rows, leads.tolist(), max(widths_hz))] += 1
-    for name, tally in [("started together", together), ("started apart", apart)]:
-        print(
-            f"{name}: " + ", ".join(f"{tally[key]} {key}" for key in ("right", "refused", "wrong"))
-        )
+        echoes = "with" if any(emitter.echoes for emitter in scene.emitters) else "without"
+        shifts = shifts_of(list(iq))
+        fate = "refused" if shifts is None else "moved" if any(shifts) else "left alone"
+        tally[f"started together, {echoes} echoes: {fate}"] += 1
+
+        rows = [row[leads.max() - lead :][:N_SAMPLES] for row, lead in zip(iq, leads, strict=True)]
+        right = count_after(rows, leads - leads.min())
+        for name, shifts in [("unchecked", [0] * len(rows)), ("checked", shifts_of(rows))]:
+            fate = "refused"
+            if shifts is not None:
+                fate = "same count" if count_after(rows, shifts) == right else "other count"
+            tally[f"started apart, {name}: {fate}"] += 1
+    for outcome, number in sorted(tally.items()):
+        print(f"{number:4}  {outcome}")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,8 @@ from srcnum_hw.types import Complex, Integers
 _log = logging.getLogger(__name__)
 _QUICK_SAMPLES, _THOROUGH_SAMPLES = 2**16, 2**20
 _THOROUGH_OVER_ALL_CHANNELS = 5 * 2**20
+# An echo can pass for an offset this small, and shifting by it would spoil calibrated phases.
+_ECHO_SAMPLES = 64
 _GLIMPSES, _GLIMPSE_SAMPLES = 512, 2048
 
 
@@ -29,6 +31,9 @@ def find_shifts(tracks: Sequence[Track], calibration: str | Path | Calibration |
     lags, peaks = _search(probes, known)
     matched = [channel for channel, peak in enumerate(peaks) if peak]
     lags = _refine(probes, lags, matched) if len(matched) > 1 else known
+    is_calibrated = calibration is not None or any(t.segments[0].setup.phases_deg for t in tracks)
+    if is_calibrated and np.ptp(lags - known) <= _ECHO_SAMPLES:
+        lags = known
     lags = _confirmed(probes, lags, known)
     if len(matched) < len(tracks):
         _check_unmatched(probes, lags, matched if len(matched) > 1 else [])

@@ -11,11 +11,11 @@ from srcnum_hw.recordings.segment import Segment, Track
 CLOCK_JITTER_S = 0.1
 
 
-def side_by_side(tracks: Sequence[Track], shifts: Sequence[int] | None = None) -> Track:
+def side_by_side(tracks: Sequence[Track], shifts: Sequence[int]) -> Track:
     """The times that all `tracks` cover, once each has been moved earlier by its shift."""
     rows = [
         [replace(segment, position=segment.position - shift) for segment in track.segments]
-        for track, shift in zip(tracks, shifts or [0] * len(tracks), strict=True)
+        for track, shift in zip(tracks, shifts, strict=True)
     ]
     segments: list[Segment] = []
     for parts in _overlaps(rows):

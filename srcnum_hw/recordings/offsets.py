@@ -86,7 +86,7 @@ class Coherence:
         spectra = _cut_lines(spectra, _LINE_NEIGHBOURS).reshape(len(iq), n_cells, -1)
         by_cell = spectra.transpose(1, 0, 2)
         self._cell_snapshots = spectra.shape[2]
-        cells = (by_cell @ by_cell.conj().mT).astype(complex)
+        cells = np.vecdot(by_cell[:, None], by_cell[:, :, None]).astype(complex)
         powers = np.einsum("cmm->cm", cells).real
         cells += (1e-5 * powers + 1e-30)[:, None] * np.eye(len(iq))
         self._cells = cells.reshape(-1, _CELLS_IN_A_BAND, len(iq), len(iq))

@@ -12,6 +12,7 @@ from pathlib import Path
 from srcnum_hw.calibration.model import Calibration
 from srcnum_hw.errors import InputError
 from srcnum_hw.frame import MAX_CHANNELS, MAX_FRAME_SAMPLES, MIN_CHANNELS, MIN_FRAME_SAMPLES
+from srcnum_hw.recordings.alignment import find_shifts
 from srcnum_hw.recordings.combining import end_to_end, join_unbroken, side_by_side
 from srcnum_hw.recordings.names import CONTAINERS, RAW_TYPES, find_files, format_by_suffix, sibling
 from srcnum_hw.recordings.recording import Recording, excerpt
@@ -120,15 +121,14 @@ def _join_channels(
         if len(take) == 1:
             tracks += take
             continue
-        shifts = None
+        shifts = [0] * len(take)
         if align and sum(track.n_channels for track in take) == len(take) <= MAX_CHANNELS:
-            from srcnum_hw.recordings.alignment import find_shifts
-
             shifts = find_shifts(take, calibration)
             # A recorder that starts its channels together once does so every time.
             align = any(shifts)
         tracks.append(side_by_side(take, shifts))
-        left_out += max(track.n_samples for track in take) - tracks[-1].n_samples
+        lengths = [t.n_samples - shift for t, shift in zip(take, shifts, strict=True)]
+        left_out += max(lengths) - tracks[-1].n_samples
     if left_out:
         _log.info("Left out up to %d samples that are not in every channel's file.", left_out)
     return tracks

@@ -5,14 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from srcnum_hw.separation.extraction import Extraction
+from srcnum_hw.separation.extraction import FAINT, Extraction
 from srcnum_hw.separation.moments import Samples, power
 from srcnum_hw.separation.plan import Edges, overlap
 from srcnum_hw.separation.segments import Segment
 
 _SAME_DIRECTION = 0.85
-# A newcomer under this is taken for a miscount.
-_LEAST_QUALITY_DB = 3.0
 
 
 @dataclass(eq=False)
@@ -76,9 +74,11 @@ class Roster:
         matches = self._match(extractions, known)
         pairs = []
         for row, extraction in enumerate(extractions):
-            if row not in matches:
-                if known and extraction.quality_db < _LEAST_QUALITY_DB and not self._most:
+            # Noise from a miscount neither starts a transmitter nor spoils one that is off the air.
+            if known and extraction.problem == FAINT:
+                if row not in matches or matches[row].problem != FAINT:
                     continue
+            elif row not in matches:
                 matches[row] = Transmitter(len(self.transmitters), extraction.edges, tuning=tuning)
                 self.transmitters.append(matches[row])
             extraction = _continued(extraction, matches[row])

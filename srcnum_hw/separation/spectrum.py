@@ -53,7 +53,7 @@ class Spectrum:
             correction = (1 / frame.calibration.response(frequencies).T).astype(np.complex64)
             bins *= correction[:, np.arange(size) * _RESPONSE_POINTS // size]
             offset *= correction[:, 0]
-        live = np.eye(len(bins))[examine(frame.iq).usable]
+        live = np.eye(len(bins), dtype=complex)[examine(frame.iq).usable]
         n_cells = 2 ** int(np.log2(np.clip(size / (8 * len(bins)), 1, _MOST_CELLS)))
         grouped = cells(bins, n_cells)
         levelled = level(Bins(live @ covariance(grouped) @ live.T, grouped.shape[-1], []))

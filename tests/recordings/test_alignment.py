@@ -5,7 +5,7 @@ import pytest
 
 from srcnum_hw.calibration.model import Calibration
 from srcnum_hw.errors import InputError
-from srcnum_hw.simulation.scene import Emitter, make_scene
+from srcnum_hw.simulation.scene import Echo, Emitter, make_scene
 from srcnum_hw.simulation.simulator import simulate
 from srcnum_hw.simulation.waveforms import complex_noise
 from tests.recordings.samples import read_all, reports, scene_iq, write_channels
@@ -91,6 +91,12 @@ def test_files_that_started_together_are_left_alone(emitters, n_channels, tmp_pa
     on_air = [Emitter(*emitter, 25, 70 + 190 * n) for n, emitter in enumerate(emitters)]
     iq = simulate(make_scene(*on_air, n_channels=n_channels), N // 2)
     np.testing.assert_array_equal(read_all(write_channels(tmp_path, iq)), iq)
+
+
+def test_an_echo_does_not_move_calibrated_files(tmp_path):
+    emitter = Emitter("qpsk", 0, 2e4, 30, echoes=(Echo(120, 25, -2, 90),))
+    iq = simulate(make_scene(emitter), N)
+    assert read_all(write_channels(tmp_path, iq), calibration="applied").shape == iq.shape
 
 
 def test_files_with_no_time_in_common_are_refused(tmp_path):

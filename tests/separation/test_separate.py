@@ -98,6 +98,12 @@ def test_noise_like_twins_are_called_a_mixture():
     assert true_db.min() < 15
 
 
+def test_a_mixture_that_starts_later_is_kept():
+    late = [replace(twin, start_s=0.03, stop_s=1) for twin in TWINS]
+    result, _ = run(make_scene(Emitter("qpsk", -7e5, 1e5, 15, 270), *late), 2**17, frame=2**15)
+    assert separated(result) == [True, False, False]
+
+
 def test_bearings_split_noise_like_twins_on_a_calibrated_array():
     scene = make_scene(*TWINS, impairments=Impairments(skew_samples=0))
     receiver = replace(scene.receiver, delay_samples=np.array([0.0, -3, -1, 0, -40]))

@@ -19,6 +19,8 @@ class _Kind(NamedTuple):
     connection: str
 
 
+# The demo scene is laid out for the span that the driver will choose.
+_PLUTO_RATE_HZ = 1e6
 _KRAKEN = "--device kraken --address {}"
 _KINDS = {
     "suite": _Kind("kraken.suite:SuiteEmulator", "krakensdr_suite", 8091, 5, _KRAKEN),
@@ -70,7 +72,10 @@ def command(
     chosen = _KINDS[kind]
     named = scene is not None and "channels" in read_toml(Path(scene), "scene file")
     n_channels = None if named else chosen.n_channels
-    world = load_scene(scene, center_hz=freq, n_channels=n_channels, array=array, seed=seed)
+    rate_hz = _PLUTO_RATE_HZ if kind == "pluto" and scene is None else None
+    world = load_scene(
+        scene, sample_rate_hz=rate_hz, center_hz=freq, n_channels=n_channels, array=array, seed=seed
+    )
     make = pkgutil.resolve_name(f"srcnum_hw.emulators.{chosen.emulator}")
     with make(world, host=host, port=chosen.port if port is None else port) as emulator:
         click.echo(f"Emulating {chosen.title}. Ctrl-C ends it. In another terminal, run:", err=True)

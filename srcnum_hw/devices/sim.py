@@ -1,6 +1,7 @@
 """The simulator as a radio that keeps real time."""
 
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,6 +9,7 @@ from dataclasses import replace
 from srcnum_hw.devices.base import Device, Settings
 from srcnum_hw.frame import Frame
 from srcnum_hw.sample_format import FLOAT32, RTL_BYTES
+from srcnum_hw.simulation.receiver import Impairments
 from srcnum_hw.simulation.scene import with_noise_source
 from srcnum_hw.simulation.scene_file import load_scene
 from srcnum_hw.simulation.simulator import Simulator
@@ -36,6 +38,8 @@ class SimulatedDevice(Device):
         gains_db = scene.receiver.gain_db + self._gain_db - _NOMINAL_GAIN_DB
         self.scene = replace(scene, receiver=replace(scene.receiver, gain_db=gains_db))
         self.identity = f"sim-{scene.array.n_sensors}ch-seed{scene.seed}"
+        if (flaws := scene.receiver.impairments) != Impairments():
+            self.identity += f"-{zlib.crc32(repr(flaws).encode()):08x}"
         self._simulator = Simulator(self.scene)
 
     def connect(self) -> None:

@@ -33,7 +33,7 @@ def test_counts_emitters_on_one_frequency(route, n_emitters, start, connect, sce
         frames = list(islice(radio, 2))
     assert [count(frame) for frame in frames] == [n_emitters] * 2
     assert all(frame.phase_aligned == (route != "usb") for frame in frames)
-    assert all("misaligned" not in frame.flags for frame in frames)
+    assert not any(frame.slipped_channels for frame in frames)
 
 
 @pytest.mark.parametrize("fault", ["disconnect", "stall", "garbage"])

@@ -28,13 +28,15 @@ def test_a_periodic_check_is_never_counted(route, start, connect, scene):
 
 
 @both
-def test_a_slip_is_flagged_until_the_server_mends_it(route, start, connect):
+def test_a_slipped_tuner_is_left_out_until_the_server_mends_it(route, start, connect):
     emulator = start(route)
     with connect(emulator) as radio:
         emulator.slip(2, 3000)
-        assert any("misaligned" in frame.flags for frame in islice(radio, 100))
+        slipped = next(frame for frame in islice(radio, 100) if frame.slipped_channels)
+        assert slipped.slipped_channels == [2]
+        assert Counter().count(slipped).count == 2
         emulator.check()
-        frame = next(frame for frame in islice(radio, 100) if "misaligned" not in frame.flags)
+        frame = next(frame for frame in islice(radio, 100) if not frame.slipped_channels)
     assert Counter().count(frame).count == 2
 
 

@@ -30,7 +30,7 @@ def loose_antenna(scene):
 )
 def test_sound_scenes_raise_no_suspicion(scene):
     earlier, later = map(Look, np.hsplit(simulate(scene, 2 * LOOK_SAMPLES), 2))
-    assert not later.misaligned()
+    assert not later.slipped()
     assert not later.jumped_from(earlier)
 
 
@@ -41,4 +41,4 @@ def test_a_slip_shows(emitter, n_lost):
     iq[3, LOOK_SAMPLES:] = np.roll(iq[3, LOOK_SAMPLES:], -n_lost)
     earlier, later = map(Look, np.hsplit(iq[:, :-n_lost], 2))
     assert later.jumped_from(earlier)
-    assert later.misaligned() == (n_lost > 1)
+    assert later.slipped() == ([3] if n_lost > 1 else [])

@@ -79,7 +79,7 @@ def test_checks_the_tuners_after_they_ran_out_of_transfers(start, connect, scene
 
 
 def test_false_alarms_grow_rarer(start, connect, monkeypatch):
-    monkeypatch.setattr(usb.Look, "misaligned", lambda self: True)
+    monkeypatch.setattr(usb.Look, "slipped", lambda self: [1])
     board = start("usb", loop=4)
     with connect(board) as radio:
         frames = list(islice(radio, 12))

@@ -15,7 +15,7 @@ from srcnum_hw.devices.kraken.route import Route
 from srcnum_hw.devices.kraken.slips import LOOK_SAMPLES, Look
 from srcnum_hw.devices.kraken.usb import UsbRoute
 from srcnum_hw.errors import DeviceLostError
-from srcnum_hw.frame import Frame
+from srcnum_hw.frame import Frame, slip_flag
 
 _log = logging.getLogger(__name__)
 _SERVER_CHECK_S = 300.0
@@ -83,16 +83,17 @@ class Kraken(Device):
 
     def _checked(self, frame: Frame) -> Frame:
         """Flag a slip in a server's frame. Only the server's own periodic check can mend it."""
-        if frame.n_samples < LOOK_SAMPLES or not Look(frame.iq[:, -LOOK_SAMPLES:]).misaligned():
+        if frame.n_samples < LOOK_SAMPLES:
             return frame
-        self._warn_of_slip()
-        return replace(frame, flags=(*frame.flags, "misaligned"))
+        if slipped := Look(frame.iq[:, -LOOK_SAMPLES:]).slipped():
+            self._warn_of_slip()
+        return replace(frame, flags=(*frame.flags, *map(slip_flag, slipped)))
 
     def _warn_of_slip(self) -> None:
         if time.monotonic() > self._quiet_until_s:
             self._quiet_until_s = time.monotonic() + _SERVER_CHECK_S
             _log.warning(
-                "A tuner seems to have lost samples, so counts may be too high. The server mends "
+                "A tuner seems to have lost samples, so the count leaves it out. The server mends "
                 "that at its next check, within 5 minutes, or when it is restarted."
             )
 

@@ -41,9 +41,9 @@ class Look:
         self._squared = np.abs(self.coherence) ** 2
         self._clear = self._squared.max(axis=(1, 2)) > _CLEAR
 
-    def misaligned(self) -> bool:
-        """Whether some channel hears the others' signals at another time."""
-        return self._lags() or self._stands_alone()
+    def slipped(self) -> list[int]:
+        """The channel that hears the others' signals at another time, if there is one."""
+        return self._lagging() or self._standing_alone()
 
     def jumped_from(self, earlier: "Look") -> bool:
         """Whether one channel's relation to the rest has changed while theirs have not.
@@ -55,7 +55,7 @@ class Look:
         if not bins.any():
             return False
         change = np.mean(np.abs(self.coherence[bins] - earlier.coherence[bins]) ** 2, axis=0)
-        suspect, rest = _worst_channel(change)
+        _, suspect, rest = _worst_channel(change)
         return bool(suspect.mean() > 8 * max(rest.max(), _CHANCE))
 
     def resembles(self, other: "Look") -> bool:
@@ -72,18 +72,18 @@ class Look:
         """Whether the channels share no signal, apart from a spur or two."""
         return bool(np.count_nonzero(self._clear) <= 6)
 
-    def _lags(self) -> bool:
+    def _lagging(self) -> list[int]:
         """After a short slip, one channel's phase against all the rest slopes with frequency."""
         bins = self._clear & np.roll(self._clear, -_SLOPE_BINS)
         if np.count_nonzero(bins) < 3 or self.power.shape[1] < 3:
-            return False
+            return []
         turns = np.roll(self.coherence, -_SLOPE_BINS, axis=0)[bins] * self.coherence[bins].conj()
         turn = turns.mean(axis=0)
         lags = np.abs(np.angle(turn)) * _BINS / (2 * np.pi * _SLOPE_BINS)
-        suspect, rest = _worst_channel(np.where(np.abs(turn) > 3 * _CHANCE, lags, 0))
-        return bool(suspect.min() > 1.5 + 3 * rest.max())
+        channel, suspect, rest = _worst_channel(np.where(np.abs(turn) > 3 * _CHANCE, lags, 0))
+        return [channel] if suspect.min() > 1.5 + 3 * rest.max() else []
 
-    def _stands_alone(self) -> bool:
+    def _standing_alone(self) -> list[int]:
         """After a long slip a channel still has the signals' power, but shares none of it."""
         floor = np.quantile(self.power[_FLAT], 0.25, axis=0)
         bins = np.all(self.power > 4 * floor, axis=1) & (_FREQUENCIES > 0.02)
@@ -91,14 +91,14 @@ class Look:
             # A signal as wide as the span hides the floor. A loose antenna has less power.
             level = np.mean(self.power, axis=0)
             if self._clear.mean() < 0.5 or level.min() < np.median(level) / 2:
-                return False
+                return []
             bins = self._clear
-        alone = self._squared[bins].max(axis=2) < 6 * _CHANCE
-        return bool(alone.mean(axis=0).max() > 1 / 3)
+        alone = np.mean(self._squared[bins].max(axis=2) < 6 * _CHANCE, axis=0)
+        return [int(alone.argmax())] if alone.max() > 1 / 3 else []
 
 
-def _worst_channel(pairs: Real) -> tuple[Real, Real]:
-    """Split (channels, channels) into the pairs of the channel with the largest, and the rest."""
-    suspect = pairs.sum(axis=1).argmax()
+def _worst_channel(pairs: Real) -> tuple[int, Real, Real]:
+    """The channel with the largest of (channels, channels), its pairs, and all the other pairs."""
+    suspect = int(pairs.sum(axis=1).argmax())
     others = np.arange(len(pairs)) != suspect
-    return pairs[suspect, others], pairs[np.ix_(others, others)]
+    return suspect, pairs[suspect, others], pairs[np.ix_(others, others)]

@@ -156,7 +156,7 @@ class UsbRoute(Route):
             look = Look(RTL_BYTES.decode(block.raw[:, -2 * LOOK_SAMPLES :]))
             starved |= streams.was_starved()
             if elapsed_s >= distrust_s and (
-                starved or look.misaligned() or any(map(look.jumped_from, looks))
+                starved or bool(look.slipped()) or any(map(look.jumped_from, looks))
             ):
                 return True
             if held is not None:

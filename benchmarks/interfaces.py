@@ -87,11 +87,11 @@ def commands(iq):
     for kind in ("suite", "heimdall", "pluto"):
         with emulator(kind) as options:
             row(f"live, {kind} emulator, first frame", command("live", *options, "--frames", 1), 1)
-    recording = ["take", "--device", "sim", "--seconds", 2, "--force"]
+    recording = ["take", "--device", "sim", "--seconds", 2, "--overwrite"]
     row("record 2 s, sim", command("record", *recording), 1)
     row("replay 2 s of SigMF", command("replay", "take", "--json"))
     row("replay 2 s of SigMF, --plot", command("replay", "take", "--plot", "take.png"), 1)
-    row("separate 2 s of SigMF", command("separate", "take", "--output", "parts", "--force"), 1)
+    row("separate 2 s of SigMF", command("separate", "take", "--output", "parts", "--overwrite"), 1)
     row("calibrate, sim", command("calibrate", "--device", "sim", "--yes", "--output", "c.json"), 1)
     row("evaluate field --trials 10", command("evaluate", "field", "--trials", 10), 1)
     row("evaluate paper --trials 200", command("evaluate", "paper", "--trials", 200), 1)

@@ -61,11 +61,6 @@ class Measurement:
         return Calibration(np.zeros(found.n_channels), found.gain_db, phase_deg)
 
 
-def measure_delays(iq: Complex) -> Real:
-    """Samples by which each channel of a broadband reference (channels, samples) lags channel 0."""
-    return measure(iq).delay_samples
-
-
 def measure(iq: Complex) -> Calibration:
     """The errors in (channels, samples) of a broadband reference that reaches every input alike.
 

@@ -3,12 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
+from srcnum_hw.filterbank import bin_means
 from srcnum_hw.types import Complex, Real
-
-_CHUNK_SAMPLES = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,17 +25,8 @@ class CrossSpectra:
 
 def cross_spectra(iq: Complex, n_bins: int) -> CrossSpectra:
     """Welch's estimate, with a Hann window and half overlap, after removing each channel's DC."""
-    window = np.hanning(n_bins + 1)[:-1].astype(np.float32)
-    segments = sliding_window_view(iq, n_bins, axis=1)[:, :: n_bins // 2]
-    dc = iq.mean(axis=1)[:, None, None]
-    total = np.zeros((n_bins, len(iq), len(iq)), complex)
-    step = _CHUNK_SAMPLES // n_bins
-    for start in range(0, segments.shape[1], step):
-        spectra = fft.fft((segments[:, start : start + step] - dc) * window, overwrite_x=True)
-        by_bin = np.ascontiguousarray(spectra.transpose(2, 0, 1))
-        total += by_bin @ by_bin.conj().mT
-    total = (total + total.conj().mT) / (2 * segments.shape[1] * np.sum(window**2))
-    return CrossSpectra(fft.fftshift(total, axes=0), iq.shape[1] / n_bins)
+    centred = iq - iq.mean(axis=1, keepdims=True)
+    return CrossSpectra(bin_means(centred, n_bins, overlap=True), iq.shape[1] / n_bins)
 
 
 def bin_count(n_samples: int, snapshots: int, fewest: int, most: int) -> int:

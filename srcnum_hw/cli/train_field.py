@@ -31,7 +31,7 @@ _CARD_TRIALS = 100
     metavar="FACTOR",
     help="Scale the number of training scenes, and with it the time.",
 )
-@click.option("--force", is_flag=True, help="Replace networks that are already in DIR.")
+@click.option("--overwrite", is_flag=True, help="Replace networks that are already in DIR.")
 def command(
     output: Path,
     channels: int | None,
@@ -40,7 +40,7 @@ def command(
     seed: int,
     jobs: int | None,
     effort: float,
-    force: bool,
+    overwrite: bool,
 ) -> None:
     """Train the networks that count on real radios, from simulated scenes.
 
@@ -52,8 +52,8 @@ def command(
       srcnum-hw train field --output my-networks --array ula:0.06 --channels 4 --freq 2.44G
       srcnum-hw replay capture.sigmf-meta --model my-networks
     """
-    if not force and ((output / "card.json").exists() or any(output.glob("*.safetensors"))):
-        raise InputError(f"{output} already holds networks. Give another --output, or --force.")
+    if not overwrite and ((output / "card.json").exists() or any(output.glob("*.safetensors"))):
+        raise InputError(f"{output} already holds networks. Give another --output, or --overwrite.")
 
     from srcnum_hw.evaluation.field import Trials, evaluate_field
     from srcnum_hw.training.field import STAGES, train_field

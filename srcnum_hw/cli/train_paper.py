@@ -30,8 +30,8 @@ _CARD_TRIALS = 10000
     metavar="N",
     help="Passes over the training scenes. The paper makes 400, which is the default.",
 )
-@click.option("--force", is_flag=True, help="Replace networks that are already in DIR.")
-def command(output: Path, seed: int, epochs: int, force: bool) -> None:
+@click.option("--overwrite", is_flag=True, help="Replace networks that are already in DIR.")
+def command(output: Path, seed: int, epochs: int, overwrite: bool) -> None:
     """Train ERNet, ECNet and the covariance network as published.
 
     These networks only reproduce the paper: a change of gain defeats them.
@@ -42,8 +42,8 @@ def command(output: Path, seed: int, epochs: int, force: bool) -> None:
       srcnum-hw evaluate paper --model my-networks
     """
     card_path = output / "card.json"
-    if not force and (card_path.exists() or any(output.glob("*.safetensors"))):
-        raise InputError(f"{output} already holds networks. Give another --output, or --force.")
+    if not overwrite and (card_path.exists() or any(output.glob("*.safetensors"))):
+        raise InputError(f"{output} already holds networks. Give another --output, or --overwrite.")
 
     from srcnum_hw.evaluation.paper import HEADLINE_CELLS, rows, score
     from srcnum_hw.training import paper

@@ -2,20 +2,20 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
-from srcnum_hw.counting.filterbank import bin_order, split
-from srcnum_hw.types import Complex, Integers, Real
+from srcnum_hw.filterbank import products, split
+from srcnum_hw.types import Complex, Real
 
 MOST_BINS = 256
 _FEWEST_BINS = 16
 _FINEST_BINS = 4096
 _BINS_IN_BAND = 8
-_KEPT_SEGMENTS = 256
-# The window confines a constant to these FFT indices.
-_DC_BINS = np.array([0, 1, -1])
+_KEPT_SEGMENTS, _SHORTEST_KEPT = 256, 16
+_DC_SEGMENTS = 64
+# Overlap doubles the cost. Longer frames have snapshots to spare.
+_LONGEST_OVERLAPPED = 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,21 +25,12 @@ class Bins:
     Attributes:
         covariances: (bins, channels, channels), without DC.
         n_snapshots: The segments behind each covariance.
-        kept: Blocks of those segments from all over the frame, as the filter bank made them.
+        kept: (bins, channels, segments), runs of those segments from all over the frame.
     """
 
     covariances: Complex
     n_snapshots: int
-    kept: list[Real]
-
-    def samples(self, bins: Integers) -> Complex:
-        """The kept segments of some bins (...), as complex64 (..., channels, segments)."""
-        n_bins, n_channels = self.covariances.shape[:2]
-        rows = _ascending(n_bins)[bins]
-        parts = np.concatenate([block[rows] for block in self.kept], axis=-1)
-        samples = np.empty_like(parts[..., :n_channels, :], np.complex64)
-        samples.real, samples.imag = parts[..., :n_channels, :], parts[..., n_channels:, :]
-        return samples
+    kept: Complex
 
 
 def bin_frequencies(n_bins: int) -> Real:
@@ -69,43 +60,34 @@ def _segments_needed(n_channels: int) -> int:
 
 def bin_covariances(iq: Complex, n_bins: int, scale: float = 1.0) -> Bins:
     """Analyse every sample of (channels, samples) complex64, multiplied by `scale`."""
-    n_channels = len(iq)
-    n_segments, blocks = split(iq, n_bins, scale)
-    ascending = _ascending(n_bins)
-    keep_every = 1 if n_segments <= 2 * _KEPT_SEGMENTS else n_segments // _KEPT_SEGMENTS
-    dc_rows = ascending[n_bins // 2 + _DC_BINS]
-    sums = np.zeros((n_bins, 2 * n_channels - 1, 2 * n_channels), np.float32)
-    corner = np.zeros(n_bins, np.float32)
-    kept = []
-    for index, block in enumerate(blocks):
-        # Block by block, so that DC may drift. A last few segments could not tell it from a tone.
-        if index == 0 or block.shape[-1] >= 16:
-            offset = block[dc_rows].mean(axis=-1, keepdims=True)
-        block[dc_rows] -= offset
-        # With the first row left out NumPy calls gemm, which is three times faster here than syrk.
-        sums += block[:, 1:] @ block.mT
-        corner += np.vecdot(block[:, 0], block[:, 0])
-        if index % keep_every == 0:
-            kept.append(block.copy())
-    first_row = np.concatenate([corner[:, None], sums[:, :, 0]], axis=1)
-    products = np.concatenate([first_row[:, None], sums], axis=1)[ascending].astype(float)
-    parts = products.reshape(n_bins, 2, n_channels, 2, n_channels) / n_segments
-    real = parts[:, 0, :, 0] + parts[:, 1, :, 1]
-    imaginary = parts[:, 1, :, 0] - parts[:, 0, :, 1]
-    return Bins(real + 1j * imaginary, n_segments, kept)
+    n_segments, blocks = split(iq, n_bins, iq.shape[1] <= _LONGEST_OVERLAPPED, scale)
+    share = 1 if n_segments <= 2 * _KEPT_SEGMENTS else _KEPT_SEGMENTS / n_segments
+    sums: Complex = np.zeros((n_bins, len(iq), len(iq)), complex)
+    kept, n_owed = [], 0.0
+    for block in blocks:
+        # The window confines a constant to three bins.
+        _remove_dc(block[n_bins // 2 - 1 : n_bins // 2 + 2])
+        sums += products(block)
+        if (n_owed := n_owed + share * block.shape[-1]) >= min(_SHORTEST_KEPT, n_segments):
+            kept.append(block[..., : int(n_owed)].copy())
+            n_owed -= kept[-1].shape[-1]
+    return Bins(sums / n_segments, n_segments, np.concatenate(kept, axis=-1))
 
 
 def bin_powers(iq: Complex, n_bins: int) -> Real:
     """The power (bins, channels) in each bin, DC included."""
-    n_segments, blocks = split(iq, n_bins, 1.0)
-    sums = np.sum([np.vecdot(block, block) for block in blocks], axis=0)
-    return sums.reshape(n_bins, 2, -1).sum(axis=1)[_ascending(n_bins)] / n_segments
+    n_segments, blocks = split(iq, n_bins, iq.shape[1] <= _LONGEST_OVERLAPPED)
+    return np.sum([np.vecdot(block, block).real for block in blocks], axis=0) / n_segments
 
 
-@cache
-def _ascending(n_bins: int) -> Integers:
-    """The row of the filter bank's blocks for each bin."""
-    return np.fft.fftshift(np.argsort(bin_order(n_bins)))
+def _remove_dc(spectra: Complex) -> None:
+    """Take the mean out of each short run of (..., segments), in place, so that DC may drift."""
+    n_segments = spectra.shape[-1]
+    n_runs = max(n_segments // _DC_SEGMENTS, 1)
+    edges = np.arange(n_runs + 1) * n_segments // n_runs
+    lengths = edges[1:] - edges[:-1]
+    means = np.add.reduceat(spectra, edges[:-1], axis=-1) / lengths.astype(np.float32)
+    spectra -= np.repeat(means, lengths, axis=-1)
 
 
 def pooled(covariances: Complex, width: int, stride: int) -> Complex:

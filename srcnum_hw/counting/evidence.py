@@ -109,7 +109,7 @@ def _waveforms(view: Survey, islands: Islands, vectors: Complex) -> tuple[Real, 
     levelled, rows = view.levelled, np.arange(len(islands))
     bins = (islands.peak[:, None] + _PROBE) % levelled.n_bins
     mirror = -islands.peak % levelled.n_bins
-    samples = levelled.bins.samples(np.column_stack([bins, mirror]))
+    samples = levelled.bins.kept[np.column_stack([bins, mirror])]
     beams = vectors.conj().mT[:, None] @ levelled.whitener[bins]
     outputs = beams.astype(np.complex64) @ samples[:, :3]
     powers = outputs.real**2 + outputs.imag**2

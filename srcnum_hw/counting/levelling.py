@@ -17,8 +17,8 @@ _MOST_NOISE_COHERENCE = 0.48
 _COLOUR_ALLOWANCE = 0.003
 _WHITE_COHERENCE = 0.15
 _MOST_CELLS = 64
-# Single-precision sums leave rounding errors this far under a bin, and under the strongest bin.
-_BIN_ROUNDING, _SPAN_ROUNDING = 2e-6, 1e-10
+# Single-precision sums leave errors this far under a bin for each channel, and under the top bin.
+_BIN_ROUNDING, _SPAN_ROUNDING = 4e-6, 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +111,7 @@ def transformed(covariances: Complex, matrices: Complex) -> Complex:
 def loaded(covariances: Complex) -> Complex:
     """Bury rounding errors under a little white noise, so that every matrix can be inverted."""
     powers = diagonals(covariances)
-    load = _BIN_ROUNDING * powers + _SPAN_ROUNDING * powers.max(axis=0)
+    load = _BIN_ROUNDING * powers.shape[-1] * powers + _SPAN_ROUNDING * powers.max(axis=0)
     return covariances + load[..., None] * np.eye(powers.shape[-1])
 
 

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from srcnum_hw.filterbank import products
 from srcnum_hw.types import Real
 
 # Real for sound, complex for radio.
@@ -29,18 +30,8 @@ def covariance(samples: Samples) -> Samples:
         and samples.shape[-2] <= _FEW_CHANNELS
         and samples.shape[-1] >= _LONG_SAMPLES
     ):
-        return _products(samples) / samples.shape[-1]
+        return products(samples) / samples.shape[-1]
     return samples @ adjoint(samples) / samples.shape[-1]
-
-
-def _products(samples: Samples) -> Samples:
-    """x x^H by dot products, which conjugate without a copy and need only one triangle."""
-    n = samples.shape[-2]
-    result = np.empty((*samples.shape[:-1], n), samples.dtype)
-    for k in range(n):
-        result[..., k:, k] = np.vecdot(samples[..., k : k + 1, :], samples[..., k:, :])
-        result[..., k, k:] = result[..., k:, k].conj()
-    return result
 
 
 def all_finite(samples: Samples) -> bool:

@@ -56,7 +56,7 @@ class Spectrum:
         live = np.eye(len(bins), dtype=complex)[examine(frame.iq).usable]
         n_cells = 2 ** int(np.log2(np.clip(size / (8 * len(bins)), 1, _MOST_CELLS)))
         grouped = cells(bins, n_cells)
-        levelled = level(Bins(live @ covariance(grouped) @ live.T, grouped.shape[-1], []))
+        levelled = level(Bins(live @ covariance(grouped) @ live.T, grouped.shape[-1], grouped))
         volumes = np.linalg.slogdet(levelled.white).logabsdet
         return cls(bins, offset, levelled.whitener[0] @ live, frame.n_samples / size, volumes)
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from srcnum_hw.calibration.measure import examine, measure, measure_delays
+from srcnum_hw.calibration.measure import examine, measure
 from srcnum_hw.calibration.reference import UnusableReferenceError
 from srcnum_hw.simulation.receiver import Impairments
 from srcnum_hw.simulation.scene import Emitter, make_scene
@@ -84,7 +84,7 @@ def test_any_delay_gain_phase_and_scale_comes_back(delay, gain_db, phase_deg, sc
 
 def test_lags_in_a_frame_from_heimdall(test_data):
     iq = np.fromfile(test_data / "heimdall/cal_unaligned.iqf", np.complex64, offset=1024)
-    delays = measure_delays(iq.reshape(5, -1))
+    delays = measure(iq.reshape(5, -1)).delay_samples
     assert delays == pytest.approx([0, 37.3, -112.6, 250.2, -8.4], abs=0.01)
 
 

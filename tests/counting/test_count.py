@@ -214,3 +214,11 @@ def test_counting_imports_neither_torch_nor_scipy():
         "print({'torch', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(("n_channels", "n_samples"), [(2, 20000), (16, 2000), (16, 2**20)])
+@pytest.mark.parametrize("cycles", [40 / 256, 0.2137])
+def test_a_carrier_with_no_noise_is_one_transmitter(n_channels, n_samples, cycles):
+    phases = np.random.default_rng(n_channels).random((n_channels, 1))
+    carrier = np.exp(2j * np.pi * cycles * np.arange(n_samples)).astype(np.complex64)
+    assert count(np.exp(2j * np.pi * phases).astype(np.complex64) * carrier).count == 1

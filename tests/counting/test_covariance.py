@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from srcnum_hw.counting import covariance, filterbank
 from srcnum_hw.counting.covariance import bin_covariances, choose_n_bins, eigenvalues
 from srcnum_hw.counting.islands import find_islands, heights_db
 from srcnum_hw.counting.levelling import level
@@ -12,18 +11,6 @@ from srcnum_hw.simulation.simulator import simulate
 from srcnum_hw.simulation.waveforms import complex_noise
 
 
-@pytest.fixture(params=[False, True], ids=["fft", "matrices"])
-def either_transform(request, monkeypatch):
-    caches = filterbank.bin_order, covariance._ascending
-    monkeypatch.setattr(filterbank, "_by_matrices", lambda n_bins: request.param)
-    for cached in caches:
-        cached.cache_clear()
-    yield
-    for cached in caches:
-        cached.cache_clear()
-
-
-@pytest.mark.usefixtures("either_transform")
 @pytest.mark.parametrize(("n_samples", "overlap"), [(2**14, 128), (2**18, 0)])
 def test_covariances_match_scipys_cross_spectra(n_samples, overlap):
     iq = complex_noise(np.random.default_rng(0), 3, n_samples)

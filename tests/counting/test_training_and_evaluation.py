@@ -66,4 +66,4 @@ def test_networks_trained_for_ones_own_array_load_and_are_not_overwritten(tmp_pa
     assert (card["seed"], card["measured"]["channels"]) == (5, 3)
     iq = simulate(make_scene(Emitter("qpsk", 3e5, 2e5, 20), n_channels=3), 16384)
     assert count(iq, model=tmp_path).count == 1
-    assert "--force" in invoke(command, tmp_path).stderr
+    assert "--overwrite" in invoke(command, tmp_path).stderr

@@ -4,19 +4,18 @@ None of them is proof, and an empty span shows none. The noise source has the la
 """
 
 import numpy as np
-from scipy import fft
 
+from srcnum_hw.filterbank import bin_means
 from srcnum_hw.types import Complex, Real
 
 LOOK_SAMPLES = 32768
 
 _BINS = 256
-_WINDOW = np.hanning(_BINS + 2)[1:-1].astype(np.float32)
 # The mean squared coherence of unrelated channels.
 _CHANCE = _BINS / LOOK_SAMPLES
 _CLEAR = 0.25
 _SLOPE_BINS = 3
-_FREQUENCIES = np.abs(np.fft.fftfreq(_BINS))
+_FREQUENCIES = np.abs(np.arange(_BINS) / _BINS - 0.5)
 # The noise floor rises near DC and falls toward the edges.
 _FLAT = (_FREQUENCIES > 0.02) & (_FREQUENCIES < 0.38)
 
@@ -30,10 +29,8 @@ class Look:
     """
 
     def __init__(self, iq: Complex) -> None:
-        spectra = fft.fft(iq.reshape(len(iq), -1, _BINS) * _WINDOW, overwrite_x=True)
-        spectra = np.ascontiguousarray(spectra.transpose(2, 0, 1))
-        spectra[[-1, 0, 1]] = 0
-        covariances = spectra @ spectra.conj().mT
+        covariances = bin_means(iq, _BINS, overlap=False).astype(np.complex64)
+        covariances[_BINS // 2 - 1 : _BINS // 2 + 2] = 0
         self.power = np.einsum("bii->bi", covariances).real + np.float32(1e-12)
         scale = self.power**-0.5
         self.coherence = covariances * scale[:, :, None] * scale[:, None, :]

@@ -64,8 +64,10 @@ def level(bins: Bins, response: Complex | None = None, noise: Complex | None = N
         if response is not None:
             correction = identity / response[..., None]
         if noise is not None:
-            correction = whitening(transformed(loaded(noise), correction)) @ correction
-        covariances = transformed(covariances, correction)
+            # Noise under one step of the converter may have been measured as none at all.
+            least = _SPAN_ROUNDING * diagonals(covariances).max(axis=0) * identity
+            correction = whitening(transformed(loaded(noise) + least, correction)) @ correction
+        covariances = loaded(transformed(covariances, correction))
 
     width = max(n_bins // _MOST_CELLS, 1 if bins.n_snapshots > 12 * n_channels else 2)
     cells = covariances.reshape(-1, width, n_channels, n_channels).mean(axis=1)

@@ -82,7 +82,7 @@ def fit_many(
                 optimizer.step()
                 total += mean.item() * len(batch)
             if not math.isfinite(total):
-                raise SrcnumError(f"Training {label} diverged. Try another --seed.")
+                raise SrcnumError(f"{label}: the loss diverged. Try another --seed.")
             progress.update(task, advance=1, loss=total / n_samples)
     return [_export(layers, index, recipe) for index in range(n_networks)]
 

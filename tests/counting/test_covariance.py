@@ -51,3 +51,10 @@ def test_every_step_up_is_an_island():
     islands = find_islands(occupied, fine_db, heights_db(fine_db))
     found = zip(islands.level.tolist(), islands.low.tolist(), islands.high.tolist(), strict=True)
     assert sorted(found) == [(0, 1, 9), (0, 11, 12), (1, 3, 4), (1, 6, 9), (2, 7, 8)]
+
+
+@pytest.mark.filterwarnings("error")
+def test_noise_that_was_measured_as_nothing_still_levels():
+    bins = bin_covariances(simulate(make_scene(Emitter("noise", 6e5, 9e5, 15)), 4096), 64)
+    white = level(bins, noise=np.zeros_like(bins.covariances)).white
+    assert 0 < eigenvalues(white).min() < eigenvalues(white).max() < 1e12

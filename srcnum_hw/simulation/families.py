@@ -11,7 +11,10 @@ from srcnum_hw.simulation.receiver import Impairments
 from srcnum_hw.simulation.scene import DEFAULT_SAMPLE_RATE_HZ as SPAN_HZ
 from srcnum_hw.simulation.scene import Echo, Emitter, Scene, make_scene, standard_array
 
-_KINDS = ("qpsk", "qpsk", "bpsk", "qam16", "fm", "fm", "fm-tone", "fsk", "ofdm", "noise", "am")
+_KINDS = (
+    *("qpsk", "qpsk", "bpsk", "qam16", "fm", "fm", "fm-tone", "fsk", "am"),
+    *("ofdm", "noise", "skirted-noise"),
+)
 _FLAT_KINDS = ("qpsk", "ofdm", "noise")
 _LEAST_SEPARATION_DEG = 20.0
 
@@ -101,6 +104,12 @@ class Dice:
         )
         return replace(emitter, echoes=echoes)
 
+    def moving(self, emitter: Emitter) -> Emitter:
+        """Its echoes each turn against the direct path, by up to a few cycles in the frame."""
+        most_hz = self.log_uniform(0.3, 6) * SPAN_HZ / self.n_samples
+        shifted = (replace(e, doppler_hz=self.rng.uniform(-1, 1) * most_hz) for e in emitter.echoes)
+        return replace(emitter, echoes=tuple(shifted))
+
     def as_burst(self, emitter: Emitter, duty: float) -> Emitter:
         frame_s = self.n_samples / SPAN_HZ
         start_s = self.rng.uniform(0, 1 - duty) * frame_s
@@ -185,6 +194,11 @@ def _at_dc(dice: Dice) -> list[Emitter]:
     return [dice.emitter(0, dice.log_uniform(12e3, 200e3), (10, 25), dice.bearings(1)[0])]
 
 
+def _mobile(dice: Dice) -> list[Emitter]:
+    emitters = dice.apart(_up_to(dice, 1, 2), (10, 25), kinds=("qpsk", "fm", "fsk", "ofdm"))
+    return [dice.moving(dice.with_echoes(emitter, 2)) for emitter in emitters]
+
+
 def _up_to(dice: Dice, low: int, high: int) -> int:
     return int(dice.rng.integers(low, high + 1))
 
@@ -207,6 +221,7 @@ FAMILIES: dict[str, Callable[[Dice], list[Emitter]]] = {
     "splatter": lambda dice: dice.apart(_up_to(dice, 1, 3), (12, 30), kinds=("ook", "square-bpsk")),
     "adjacent": _adjacent,
     "at-dc": _at_dc,
+    "mobile": _mobile,
     "dead-antenna": lambda dice: dice.either(
         dice.how_many(1, min(3, dice.n_channels - 2) or 1), (8, 22)
     ),

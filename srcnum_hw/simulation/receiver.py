@@ -1,5 +1,6 @@
 """What a real multichannel receiver does to the signals at its antennas."""
 
+import math
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -10,7 +11,7 @@ from srcnum_hw.simulation.waveforms import complex_noise, cosine_edge, phasors
 from srcnum_hw.types import Complex, Real
 
 _STOPBAND = 10 ** (-50 / 20)
-_FLICKER_WIDTH = 0.008
+_FLICKER_WIDTH, _DC_DRIFT_WIDTH = 0.008, 0.003
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,15 @@ class Impairments:
         passband: The part of the span that a decimating filter lets through, 0 to 1.
         flicker_db: The worst channel's rise in noise towards DC.
         dc_db: Power of the DC offset over the noise in the whole span. None for no offset.
+        dc_drift_db: The same for its wander, which the channels share. None for none.
         image_db: The worst channel's IQ image against its signal. None for no image.
-        phase_noise_deg: RMS phase jitter, independent between channels.
+        phase_noise_deg: RMS phase jitter, independent between oscillators.
         phase_noise_width: Corner of the jitter's spectrum in cycles per sample; 0.5 is white.
+        channels_per_oscillator: How many neighbouring channels share their jitter.
         spurs: Lines, each in one channel, 8 to 13 dB over the floor of a 1024-point spectrum.
         impulse_rate: Fraction of samples hit by an impulse 15 dB over the noise, in each channel.
         compression: The worst channel's loss of amplitude at full scale, 0 to 0.5.
+        second_order_db: The worst mixer's detected envelope against a signal at full scale.
         noise_dbfs: Noise power against full scale, which sets how soon signals clip.
         bits: Converter resolution. None neither rounds nor clips.
     """
@@ -50,12 +54,15 @@ class Impairments:
     passband: float = 1.0
     flicker_db: float = 0.0
     dc_db: float | None = -10.0
+    dc_drift_db: float | None = None
     image_db: float | None = -35.0
     phase_noise_deg: float = 1.0
     phase_noise_width: float = 0.002
+    channels_per_oscillator: int = 1
     spurs: int = 0
     impulse_rate: float = 0.0
     compression: float = 0.0
+    second_order_db: float | None = None
     noise_dbfs: float = -26.0
     bits: int | None = 8
 
@@ -63,7 +70,8 @@ class Impairments:
     def none(cls) -> Self:
         """The textbook receiver: equal white noise and nothing else."""
         zeros: dict[str, Any] = {field.name: 0 for field in fields(cls)}
-        zeros.update(dc_db=None, image_db=None, bits=None, passband=1, noise_dbfs=cls.noise_dbfs)
+        zeros |= dict.fromkeys(["dc_db", "dc_drift_db", "image_db", "second_order_db", "bits"])
+        zeros.update(passband=1, channels_per_oscillator=1, noise_dbfs=cls.noise_dbfs)
         return cls(**zeros)
 
 
@@ -90,6 +98,8 @@ class Receiver:
     image: Complex
     spurs: tuple[tuple[int, float, float], ...]
     compression: Real
+    dc_drift: Complex
+    second_order: Complex
 
     @classmethod
     def draw(cls, n_channels: int, impairments: Impairments, rng: Generator) -> Self:
@@ -121,6 +131,8 @@ class Receiver:
             ),
             compression=impairments.compression * rng.uniform(0.3, 1, n_channels),
             flicker_db=impairments.flicker_db * rng.uniform(0.3, 1, n_channels),
+            dc_drift=offsets(impairments.dc_drift_db),
+            second_order=offsets(impairments.second_order_db),
         )
 
     def response(self, frequencies: Real) -> Complex:
@@ -158,7 +170,12 @@ class Receiver:
         hits = rng.integers(iq.size, size=rng.poisson(flaws.impulse_rate * iq.size))
         iq.flat[hits] += 10 ** (15 / 20) * complex_noise(rng, hits.size)
         iq += self.dc.astype(np.complex64)[:, None]
+        if flaws.dc_drift_db is not None:
+            real, imaginary = _wander(2, iq.shape[1], _DC_DRIFT_WIDTH, rng) * 0.5**0.5
+            iq += np.outer(self.dc_drift.astype(np.complex64), real + 1j * imaginary)
         iq *= np.float32(10 ** (flaws.noise_dbfs / 20))
+        if flaws.second_order_db is not None:
+            iq += self.second_order.astype(np.complex64)[:, None] * np.abs(iq) ** 2
         if flaws.compression:
             iq /= 1 + self.compression.astype(np.float32)[:, None] * np.minimum(np.abs(iq) ** 2, 2)
         if flaws.bits is not None:
@@ -180,11 +197,18 @@ def _noise_mixing(n_channels: int, coherence: float, rng: Generator) -> Complex:
 
 
 def _jitter(flaws: Impairments, n_channels: int, n_samples: int, rng: Generator) -> Complex:
-    """Unit phasors whose phase has a Lorentzian spectrum, drawn at a low rate and held."""
-    hold = max(1, int(1 / (32 * flaws.phase_noise_width)))
+    """Each channel's oscillator as unit phasors."""
+    oscillators = np.arange(n_channels) // flaws.channels_per_oscillator
+    phase = _wander(oscillators[-1] + 1, n_samples, flaws.phase_noise_width, rng)
+    return phasors(phase * math.radians(flaws.phase_noise_deg))[oscillators]
+
+
+def _wander(n_rows: int, n_samples: int, width: float, rng: Generator) -> Real:
+    """Real noise of unit power with a Lorentzian spectrum, drawn at a low rate and held."""
+    hold = max(1, int(1 / (32 * width)))
     n_knots = 2 ** int(np.ceil(np.log2(n_samples / hold + 8)))
-    shape = 1 / np.hypot(1, np.fft.rfftfreq(n_knots, hold) / flaws.phase_noise_width)
-    shape *= np.radians(flaws.phase_noise_deg) / np.sqrt(np.mean(shape**2))
-    spectrum = complex_noise(rng, n_channels, shape.size) * shape.astype(np.float32)
-    phase = np.fft.irfft(spectrum, norm="ortho")[:, : -(-n_samples // hold)]
-    return np.repeat(phasors(phase), hold, axis=1)[:, :n_samples]
+    shape = 1 / np.hypot(1, np.fft.rfftfreq(n_knots, hold) / width)
+    shape /= np.sqrt(np.mean(shape**2))
+    spectrum = complex_noise(rng, n_rows, shape.size) * shape.astype(np.float32)
+    knots = np.fft.irfft(spectrum, norm="ortho")[:, : -(-n_samples // hold)]
+    return np.repeat(knots, hold, axis=1)[:, :n_samples]

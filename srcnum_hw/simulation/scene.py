@@ -16,12 +16,13 @@ _NOISE_SOURCE_SNR_DB, _NOISE_SOURCE_DBFS = 22, -14
 
 @dataclass(frozen=True)
 class Echo:
-    """A further path from an emitter. Delay, gain and phase are against the direct path."""
+    """A further path from an emitter. Delay, gain, phase and Doppler are against the direct one."""
 
     bearing_deg: float
     delay_samples: float = 0.0
     gain_db: float = -6.0
     phase_deg: float = 0.0
+    doppler_hz: float = 0.0
 
 
 @dataclass(frozen=True)

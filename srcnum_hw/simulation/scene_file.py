@@ -24,14 +24,16 @@ from srcnum_hw.units import format_hz, parse_hz
 
 MAX_EMITTERS = 64
 _SCENE_KEYS = {"center_hz", "sample_rate_hz", "channels", "array", "seed", "receiver", "emitter"}
-_WHOLE_NUMBERS = {"bits", "channels", "seed", "spurs"}
+_WHOLE_NUMBERS = {"bits", "channels", "channels_per_oscillator", "seed", "spurs"}
 # Looked up by a key's full name first, then by its unit.
 _RANGES = {
     "bits": (2, 16),
     "center_hz": (1, 1e12),
     "channels": (MIN_CHANNELS, MAX_CHANNELS),
+    "channels_per_oscillator": (1, MAX_CHANNELS),
     "compression": (0, 0.5),
     "delay_samples": (-32, 32),
+    "doppler_hz": (-1000, 1000),
     "impulse_rate": (0, 0.1),
     "noise_coherence": (0, 0.99),
     "offset_hz": (-1e12, 1e12),

@@ -76,18 +76,27 @@ class Simulator:
         for index, transmission in enumerate(self._transmissions):
             bins, amplitudes = transmission.block(start)
             sent[index, bins] = amplitudes
-            spectra[:, bins] += self._channel(transmission.emitter, bins, start) * amplitudes
+            for doppler_hz, paths in _by_doppler(transmission.emitter).items():
+                arriving = self._channel(transmission.emitter, paths, bins, start)
+                spectra[:, bins] += arriving * self._shifted(sent[index], doppler_hz, start)[bins]
         if self._signals is not None:
             self._signals.append(self._to_time(sent))
         spectra *= self._response
         return receiver.digitize(self._to_time(spectra), start, self._rng)
 
-    def _channel(self, emitter: Emitter, bins: slice, start: int) -> Complex:
+    def _shifted(self, spectrum: Complex, doppler_hz: float, start: int) -> Complex:
+        """A block's spectrum, moved by much less than its signal's bandwidth."""
+        if not doppler_hz:
+            return spectrum
+        cycles = doppler_hz / self.scene.sample_rate_hz
+        turns = cycles * (start - self._part) % 1 + cycles * np.arange(spectrum.size)
+        return fft.fft(fft.ifft(spectrum) * phasors(2 * np.pi * turns))
+
+    def _channel(self, emitter: Emitter, paths: list[Echo], bins: slice, start: int) -> Complex:
         """The response (channels, bins or 1) from an emitter to the antenna ports."""
         scene = self.scene
         if emitter.bearing_deg is None:
             return np.ones((1, 1), np.complex64)
-        paths = [Echo(emitter.bearing_deg, gain_db=0), *emitter.echoes]
         turned_deg = emitter.turn_deg_s * start / scene.sample_rate_hz
         steering = scene.array.steering(
             [path.bearing_deg + turned_deg for path in paths], scene.center_hz + emitter.offset_hz
@@ -102,6 +111,13 @@ class Simulator:
     def _to_time(self, spectra: Complex) -> Complex:
         samples = fft.ifft(spectra, norm="forward", overwrite_x=True)
         return samples[:, self._part : -self._part] * self._recentre
+
+
+def _by_doppler(emitter: Emitter) -> dict[float, list[Echo]]:
+    groups = {0.0: [Echo(emitter.bearing_deg or 0, gain_db=0)]}
+    for echo in emitter.echoes:
+        groups.setdefault(echo.doppler_hz, []).append(echo)
+    return groups
 
 
 def simulate(scene: Scene, n_samples: int) -> Complex:

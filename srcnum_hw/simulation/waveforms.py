@@ -97,13 +97,14 @@ def _fm_tone(rng: Generator) -> Iterator[Complex]:
     return _modulate_frequency(rng, lambda: cycles)
 
 
-def _fsk(rng: Generator, symbol_samples: int) -> Iterator[Complex]:
-    """Two tones with continuous phase; their spacing plus the symbol rate is the bandwidth."""
-    deviation = (1 / 8 - 1 / symbol_samples) / 2
-    n_symbols = _CHUNK // symbol_samples
-    return _modulate_frequency(
-        rng, lambda: np.repeat(rng.choice([-deviation, deviation], n_symbols), symbol_samples)
-    )
+def _fsk(rng: Generator, lengths: tuple[int, int]) -> Iterator[Complex]:
+    """Two or four tones with continuous phase, and symbols of some length between `lengths`.
+
+    The distance between the outer tones plus the symbol rate is the bandwidth.
+    """
+    length = round(lengths[0] * (lengths[1] / lengths[0]) ** rng.random())
+    tones = np.linspace(-1, 1, rng.choice([2, 2, 2, 4])) * (1 / 8 - 1 / length) / 2
+    return _modulate_frequency(rng, lambda: np.repeat(rng.choice(tones, _CHUNK // length), length))
 
 
 def _chirp(rng: Generator) -> Iterator[Complex]:
@@ -149,8 +150,8 @@ WAVEFORMS = {
     "am": Waveform(2, _am),
     "fm": Waveform(3, _fm),
     "fm-tone": Waveform(3, _fm_tone),
-    "fsk": Waveform(8, partial(_fsk, symbol_samples=16)),
-    "wide-fsk": Waveform(8, partial(_fsk, symbol_samples=128)),
+    "fsk": Waveform(8, partial(_fsk, lengths=(12, 40))),
+    "wide-fsk": Waveform(8, partial(_fsk, lengths=(40, 256))),
     "chirp": Waveform(2, _chirp),
     "ook": Waveform(16, partial(_square_pulses, levels=(0, 2**0.5))),
     "square-bpsk": Waveform(16, partial(_square_pulses, levels=(-1, 1))),
@@ -159,4 +160,5 @@ WAVEFORMS = {
     "qam16": _linear((_LEVELS[:, None] + 1j * _LEVELS).ravel()),
     "ofdm": Waveform(96 / 53, _ofdm),
     "noise": Waveform(1.25, _noise, partial(cosine_edge, start=0.48, stop=0.52)),
+    "skirted-noise": Waveform(3, _noise, lambda frequency: (1 + (2 * frequency) ** 10) ** -0.5),
 }

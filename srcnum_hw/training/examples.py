@@ -13,6 +13,7 @@ from srcnum_hw.counting.levelling import level
 from srcnum_hw.counting.survey import Survey, bin_features, survey
 from srcnum_hw.counting.verdict import judge, propose
 from srcnum_hw.estimators.field import ERRORS, Models
+from srcnum_hw.frame import MIN_CHANNELS
 from srcnum_hw.geometry import Array
 from srcnum_hw.simulation.families import FAMILIES, Dice, draw_family
 from srcnum_hw.simulation.scene import Scene
@@ -54,7 +55,8 @@ def confidence_examples(rng: Generator, array: Array | None, models: Models) -> 
         scene = draw_family(str(rng.choice(list(FAMILIES))), dice)
     else:
         scene = draw_scene(dice)
-    view = _survey(simulate(scene, dice.n_samples), rng, scene)
+    if (view := _survey(simulate(scene, dice.n_samples), rng, scene)) is None:
+        return
     proposals = propose(view, models)
     odds, own = judge(proposals, models)[0], proposals.islands.group == 0
     error = len(scene.emitters) - int(np.count_nonzero(odds[own] > 0.5))
@@ -72,20 +74,22 @@ def _labelled_frames(rng: Generator, array: Array | None) -> Iterator[tuple[Surv
     dice = _dice(rng, array)
     scene = draw_scene(dice)
     iq, signals = simulate_with_signals(scene, dice.n_samples)
-    view = _survey(iq, rng, scene)
-    yield view, emitter_powers(signals, view)
+    if view := _survey(iq, rng, scene):
+        yield view, emitter_powers(signals, view)
     n_channels = int(rng.integers(2, len(iq) + 1)) if rng.random() < 0.5 else len(iq)
     n_samples = int(dice.n_samples / dice.log_uniform(1.5, 40))
     if n_samples > longest_without_bins(n_channels):
         start = rng.integers(dice.n_samples - n_samples)
         part = slice(start, start + n_samples)
-        view = _survey(iq[rng.permutation(len(iq))[:n_channels], part], rng)
-        yield view, emitter_powers(signals[:, part], view)
+        if view := _survey(iq[rng.permutation(len(iq))[:n_channels], part], rng):
+            yield view, emitter_powers(signals[:, part], view)
 
 
-def _survey(iq: Complex, rng: Generator, scene: Scene | None = None) -> Survey:
-    """The frame as the counter would see it. A whole `scene` may get a noise calibration."""
+def _survey(iq: Complex, rng: Generator, scene: Scene | None = None) -> Survey | None:
+    """The frame as the counter sees it, if it can. A whole `scene` may get a noise calibration."""
     health, n_bins, noise = examine(iq), choose_n_bins(*iq.shape), None
+    if health.usable.size < MIN_CHANNELS:
+        return None
     if scene and rng.random() < (0.25 if len(iq) == 2 else 0.04):
         idle = simulate(replace(scene, emitters=(), seed=scene.seed + 1), max(16384, 128 * n_bins))
         drift = 10 ** (rng.uniform(-2, 1) / 10)

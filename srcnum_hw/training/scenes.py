@@ -13,8 +13,8 @@ from srcnum_hw.simulation.scene import DEFAULT_SAMPLE_RATE_HZ as SPAN_HZ
 from srcnum_hw.simulation.waveforms import WAVEFORMS
 
 _CHANNELS = {2: 12, 3: 5, 4: 20, 5: 36, 6: 3, 7: 2, 8: 16, 10: 2.5, 12: 1.5, 16: 2}
-_WIDE_KINDS = ("ofdm", "ofdm", "noise", "noise", "qpsk", "qam16", "bpsk", "chirp")
-_ANY_KINDS = (*WAVEFORMS, "qpsk", "qpsk", "noise", "noise", "fm", "tone")
+_WIDE_KINDS = ("ofdm", "ofdm", "noise", "skirted-noise", "qpsk", "qam16", "bpsk", "chirp")
+_ANY_KINDS = (*WAVEFORMS, "qpsk", "qpsk", "noise", "fsk", "fm", "tone")
 
 
 def draw_array(rng: Generator) -> Array:
@@ -42,7 +42,7 @@ def draw_dice(rng: Generator, array: Array, shortest: int) -> Dice:
 def draw_scene(dice: Dice) -> Scene:
     """One of the scored families, or any emitters through any receiver."""
     rng, choice = dice.rng, dice.rng.random()
-    if choice < 0.24:
+    if choice < 0.26:
         return draw_family(str(rng.choice(list(FAMILIES))), dice)
     if choice < 0.44:
         return _indoors(dice)
@@ -50,7 +50,7 @@ def draw_scene(dice: Dice) -> Scene:
         emitters = _white(dice)
     elif choice < 0.67:
         emitters = FAMILIES[str(rng.choice(list(FAMILIES)))](dice)
-    elif choice < 0.75:
+    elif choice < 0.77:
         emitters = _channel_plan(dice)
     else:
         emitters = _anything(dice)
@@ -85,9 +85,11 @@ def draw_impairments(dice: Dice) -> Impairments:
         image_db=rng.uniform(-55, -22),
         phase_noise_deg=dice.log_uniform(0.2, 6),
         phase_noise_width=min(dice.log_uniform(0.1 / dice.n_samples, 3), 0.5),
+        channels_per_oscillator=int(rng.choice([1, 1, 1, 2])),
         spurs=int(sometimes(0.25, rng.uniform(1, 8))),
         impulse_rate=sometimes(0.1, dice.log_uniform(1e-4, 1e-2)),
         compression=sometimes(0.25, dice.log_uniform(0.02, 0.4)),
+        second_order_db=sometimes(0.25, rng.uniform(-50, -22)) or None,
         bits=[8, 8, 12, None][rng.integers(4)],
     )
 
@@ -120,10 +122,10 @@ def _channel_plan(dice: Dice) -> list[Emitter]:
     spacing_hz = dice.log_uniform(25e3, 0.9 * SPAN_HZ / n)
     start_hz = rng.uniform(-0.45 * SPAN_HZ, 0.45 * SPAN_HZ - (n - 1) * spacing_hz)
     bearings, top_db = dice.bearings(int(rng.integers(1, n + 1))), rng.uniform(10, 32)
-    emitters = []
-    for index in range(n):
-        bearing_deg = rng.choice(bearings)
-        width_hz = spacing_hz * rng.uniform(0.2, 0.8)
+    emitters, packed = [], rng.random() < 0.4
+    for index, own_deg in enumerate(dice.bearings(n)):
+        bearing_deg = own_deg if packed else rng.choice(bearings)
+        width_hz = spacing_hz * (rng.uniform(0.7, 1) if packed else rng.uniform(0.2, 0.8))
         snr_db = (max(top_db - 18, 4), top_db)
         emitters.append(dice.emitter(start_hz + index * spacing_hz, width_hz, snr_db, bearing_deg))
     return emitters
@@ -141,7 +143,10 @@ def _disturbed(dice: Dice, emitter: Emitter) -> Emitter:
         emitter = replace(emitter, bandwidth_hz=min(emitter.bandwidth_hz, 0.25 * SPAN_HZ))
     if rng.random() < 0.15:
         emitter = dice.with_echoes(emitter, dice.log_uniform(0.3, 6))
-    return dice.as_burst(emitter, rng.uniform(0.03, 0.9)) if rng.random() < 0.15 else emitter
+        # A carrier's moving echo is just another carrier.
+        if emitter.kind not in ("tone", "am") and dice.n_samples > 8000 and rng.random() < 0.4:
+            emitter = dice.moving(emitter)
+    return dice.as_burst(emitter, dice.log_uniform(0.03, 0.9)) if rng.random() < 0.2 else emitter
 
 
 def _white(dice: Dice) -> list[Emitter]:
@@ -175,6 +180,7 @@ def _indoors(dice: Dice) -> Scene:
         draw_impairments(dice),
         skew_samples=dice.log_uniform(0.03, 1.5) * (rng.random() < 0.7),
         compression=dice.log_uniform(0.02, 0.5) * (rng.random() < 0.6),
+        dc_drift_db=top_db - rng.uniform(38, 55) if rng.random() < 0.5 else None,
     )
     level_dbfs = rng.uniform(-6, 4) if rng.random() < 0.25 else rng.uniform(-18, -6)
     scene = dice.scene(emitters, impairments, level_dbfs)

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from srcnum_hw.bearings.virtual_line import virtual_line
 from srcnum_hw.counting.cell import path_cell, sample_covariances, snapshot_cell
-from srcnum_hw.counting.covariance import longest_without_bins
+from srcnum_hw.counting.covariance import diagonals, longest_without_bins
 from srcnum_hw.errors import InputError
 from srcnum_hw.geometry import SPEED_OF_LIGHT_M_S, Array
 from srcnum_hw.simulation.families import Dice
@@ -44,8 +44,11 @@ def snapshot_examples(rng: Generator, array: Array | None) -> Iterator[Examples]
             scene = dice.with_weak_channel(scene, rng.uniform(8, 40))
         n_samples = int(dice.log_uniform(14, longest_without_bins(array.n_sensors)))
         iq, counts = _frames(simulate(scene, _FRAMES_OF_A_SCENE * n_samples), n_sources)
-    cell = snapshot_cell(sample_covariances(iq), iq.shape[-1] - 1)
-    yield cell.features, np.minimum(counts, cell.values.shape[-1] - 1)
+    covariances = sample_covariances(iq)
+    # A weak channel may stay on one step of the converter, and the counter would leave it out.
+    alive = diagonals(covariances).all(axis=1)
+    cell = snapshot_cell(covariances[alive], iq.shape[-1] - 1)
+    yield cell.features, np.minimum(counts[alive], cell.values.shape[-1] - 1)
 
 
 def path_examples(rng: Generator, array: Array | None) -> Iterator[Examples]:

@@ -33,7 +33,14 @@ def dependence(view: Survey, islands: Islands, vectors: Complex) -> tuple[Real, 
     images /= np.vecdot(samples[:, 3], samples[:, 3]).real + _TINY
     # Drifting phases and moving echoes copy a stronger signal, for a moment at a time.
     cross = _run_sums(outputs * outputs[rows, :, islands.level, None].conj())
-    copied = (np.abs(cross) ** 2 / (_run_sums(powers) + _TINY)).sum(axis=-1) * stronger
+    run_powers = _run_sums(powers) + _TINY
+    copied = (np.abs(cross) ** 2 / run_powers).sum(axis=-1) * stronger
+    # Bursts that take turns do so too, but with one phase or its opposite, and with pauses.
+    closest = cross[rows, copied.argmax(axis=1)]
+    steadiness = np.abs(np.vecdot(closest.conj(), closest)) / (
+        np.vecdot(closest, closest).real + _TINY
+    )
+    together = run_powers[rows, islands.level] + (stronger[:, None] @ run_powers)[:, 0]
     envelope = own_power.sum(axis=1)
     copied /= envelope.sum(axis=1, keepdims=True) + _TINY
     standard = _standardised(envelope)
@@ -42,6 +49,8 @@ def dependence(view: Survey, islands: Islands, vectors: Complex) -> tuple[Real, 
         np.sqrt(images.max(axis=1) / energy),
         copied.sum(axis=1),
         copied.max(axis=1),
+        steadiness,
+        np.log(together / together.mean(axis=1, keepdims=True) + 1e-3).mean(axis=1),
         # Phase noise and compression come and go with the signal that drives them.
         np.vecdot(_standardised(own_power), _standardised(stronger_power)).mean(axis=1),
         np.vecdot(standard, _standardised(stronger_power.sum(axis=1))),

@@ -18,6 +18,7 @@ _MOST_ISLANDS = 128
 # How far a further peak stands over its saddle, at the lowest levels.
 _PROMINENCE_DB = np.array([7.0, 5.0, 5.0])
 _PARTING_DB = 14.0
+_VALLEY_BINS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +85,11 @@ def find_islands(occupied: Mask, fine_db: Real, heights: Real) -> Islands:
         np.concatenate([peak, tops.peak[found]]),
         np.arange(len(group) + len(hosts)) >= len(group),
     )
-    rank = islands.further * (1 + (islands.level == 0))
+    # Two neighbours show better by their own peaks than by their overlap in the valley between.
+    sides = heights[0].take(islands.peak + np.array([[-_VALLEY_BINS], [_VALLEY_BINS]]), mode="clip")
+    in_valley = (islands.level > 0) & (sides.min(axis=0) > heights[0, islands.peak] + 1)
+    in_valley &= islands.high - islands.low <= 4 * _VALLEY_BINS
+    rank = np.where(in_valley, 3, islands.further * (1 + (islands.level == 0)))
     order = np.lexsort((-heights[islands.level, islands.peak], rank, islands.group))
     groups = islands.group[order]
     return islands[order[np.arange(order.size) - np.searchsorted(groups, groups) < _MOST_ISLANDS]]

@@ -83,7 +83,13 @@ def rivalry(view: Survey, islands: Islands, probe: Probe) -> list[Real]:
     touching = (islands.low <= islands.high[:, None] + 1) & (
         islands.high >= islands.low[:, None] - 1
     )
+    # What lies beyond one edge of the span folds in at the other.
+    folded = (islands.low <= 1) & (islands.high[:, None] >= n_bins - 1)
+    folded = (folded | folded.T) & earlier & (islands.level == islands.level[:, None])
+    edge_db = view.fine_db[1, islands.level] - view.fine_db[-2, islands.level]
     return [
+        folded.any(axis=1),
+        folded.any(axis=1) * compress(np.abs(edge_db)),
         np.concatenate(pairs, axis=1) * has_rival[:, None],
         np.log1p((rival & (likeness > 2)).sum(axis=1)),
         (above & touching).sum(axis=1),

@@ -14,6 +14,8 @@ from srcnum_hw.types import Integers, Mask, Real
 # A level is proposed on less than even odds: the judge sees the whole island and has the last word.
 _PROPOSED = 0.4
 _NETWORKS = 2
+# Training scenes hold far more barely visible transmitters than the air does. This undoes the bias.
+_SCEPTICISM = 1.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,8 @@ def judge(proposals: Proposals, models: Models) -> tuple[Real, Mask]:
         return np.zeros(0), np.zeros(0, bool)
     classes = models.classify("judge", proposals.features)
     distinct = 1 - classes[:, COPY]
-    return np.where(proposals.islands.group < _NETWORKS, classes[:, NEW], distinct), distinct < 0.5
+    new = classes[:, NEW] / (classes[:, NEW] + _SCEPTICISM * (1 - classes[:, NEW]))
+    return np.where(proposals.islands.group < _NETWORKS, new, distinct), distinct < 0.5
 
 
 def _steadied(ranks: Integers) -> Integers:

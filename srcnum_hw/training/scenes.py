@@ -42,16 +42,21 @@ def draw_dice(rng: Generator, array: Array, shortest: int) -> Dice:
 def draw_scene(dice: Dice) -> Scene:
     """One of the scored families, or any emitters through any receiver."""
     rng, choice = dice.rng, dice.rng.random()
+    # In a short frame chance looks most like a signal.
+    if dice.n_samples < 8000 and rng.random() < 0.08:
+        return dice.scene([], draw_impairments(dice), rng.uniform(-26, -10))
     if choice < 0.26:
         return draw_family(str(rng.choice(list(FAMILIES))), dice)
     if choice < 0.44:
         return _indoors(dice)
     if choice < 0.55:
         emitters = _white(dice)
-    elif choice < 0.67:
+    elif choice < 0.65:
         emitters = FAMILIES[str(rng.choice(list(FAMILIES)))](dice)
-    elif choice < 0.77:
+    elif choice < 0.76:
         emitters = _channel_plan(dice)
+    elif choice < 0.81:
+        emitters = _taking_turns(dice)
     else:
         emitters = _anything(dice)
     impairments = draw_impairments(dice)
@@ -131,6 +136,12 @@ def _channel_plan(dice: Dice) -> list[Emitter]:
     return emitters
 
 
+def _taking_turns(dice: Dice) -> list[Emitter]:
+    """Stations that share a channel by sending in bursts."""
+    emitters = dice.together(dice.how_many(1, 4), (8, 30), (20e3, 600e3))
+    return [dice.as_burst(emitter, dice.log_uniform(0.04, 0.6)) for emitter in emitters]
+
+
 def _disturbed(dice: Dice, emitter: Emitter) -> Emitter:
     rng = dice.rng
     if emitter.kind == "tone":
@@ -168,8 +179,9 @@ def _indoors(dice: Dice) -> Scene:
     rng, top_db = dice.rng, dice.rng.uniform(18, 55)
     width_hz = SPAN_HZ * rng.uniform(0.6, 1.25)
     n = min(int(rng.choice([1, 1, 1, 2, 2, 3, 4])), dice.n_channels - 1)
+    offset_hz = SPAN_HZ * rng.uniform(-0.3, 0.3) * (rng.random() < 0.25)
     emitters = [
-        dice.emitter(0, width_hz, (top_db - 12, top_db), bearing_deg, _WIDE_KINDS)
+        dice.emitter(offset_hz, width_hz, (top_db - 12, top_db), bearing_deg, _WIDE_KINDS)
         for bearing_deg in dice.bearings(n, 12)
     ]
     if rng.random() < 0.7:

@@ -12,7 +12,7 @@ from srcnum_hw.counting.covariance import Bins, diagonals, scaled
 from srcnum_hw.types import Complex, Mask, Real
 
 # Idle receivers show a coherence of up to 0.4 between channels. More than this is a signal.
-_MOST_NOISE_COHERENCE = 0.48
+_MOST_NOISE_COHERENCE, _LEAST_UNIQUE = 0.48, 0.48
 # What the colour of each channel's noise may add to a quiet cell's departure from white.
 _COLOUR_ALLOWANCE = 0.003
 _WHITE_COHERENCE = 0.15
@@ -121,15 +121,17 @@ def _floor(cells: Complex, n_snapshots: float) -> tuple[Complex, Mask]:
     """The noise covariance (M, M), and the cells that hold nothing else."""
     coherences = coherence(cells)
     calm = coherences**2 < _MOST_NOISE_COHERENCE**2 + 1 / n_snapshots
-    if not calm.any():
-        levels = np.exp(np.quantile(np.log(unique_powers(cells)), 0.25, axis=0))
-        return np.diag(levels + 0j), calm
-    # The filters' roll-off scales a whole cell, so cells are compared by shape alone.
+    unique_logs, n_channels = np.log(unique_powers(cells)), cells.shape[-1]
     sizes = np.exp(np.log(diagonals(cells)).mean(axis=1))
+    # Many signals together are no more coherent than noise, but each channel predicts the others.
+    least_unique = _LEAST_UNIQUE * (1 - n_channels / n_snapshots)
+    calm &= np.exp(unique_logs.mean(axis=1)) > least_unique * sizes
+    if not calm.any():
+        return np.diag(np.exp(np.quantile(unique_logs, 0.25, axis=0)) + 0j), calm
+    # The filters' roll-off scales a whole cell, so cells are compared by shape alone.
     shapes = cells / sizes[:, None, None]
     quiet = calm & (coherences <= np.median(coherences[calm]))
     typical = np.median(diagonals(shapes[quiet]), axis=0)
-    n_channels = len(typical)
     chance = (n_channels + 3 * 2**0.5) / n_snapshots + _COLOUR_ALLOWANCE
     floor = np.diag(typical + 0j)
     for share in (0.4, 0.1, 0.1):

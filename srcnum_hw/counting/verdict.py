@@ -14,6 +14,7 @@ from srcnum_hw.types import Integers, Mask, Real
 # A level is proposed on less than even odds: the judge sees the whole island and has the last word.
 _PROPOSED = 0.4
 _NETWORKS = 2
+_OVER_FLOOR_DB = 0.5
 # Training scenes hold far more barely visible transmitters than the air does. This undoes the bias.
 _SCEPTICISM = 1.8
 
@@ -42,6 +43,8 @@ def propose(view: Survey, models: Models, one_sided: bool = False) -> Proposals:
     criteria = map(_steadied, aic_and_mdl(view.values, n_snapshots))
     ranks = np.array([models.run("bins-ernet", features)[:, 0], *criteria])
     support = np.clip([1 - classes.cumsum(axis=0)[:-1], *(ranks[:, None] - levels)], 0, 1)
+    # The last eigenvalue has no smaller one to stand out from, so it must stand over the floor.
+    support[:, -1] *= view.near_db[:, -1] > _OVER_FLOOR_DB
     if one_sided:
         support[..., : view.levelled.n_bins // 2] = 0
     heights = heights_db(view.fine_db)

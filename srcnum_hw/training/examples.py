@@ -18,7 +18,13 @@ from srcnum_hw.geometry import Array
 from srcnum_hw.simulation.families import FAMILIES, Dice, draw_family
 from srcnum_hw.simulation.scene import Scene
 from srcnum_hw.simulation.simulator import simulate, simulate_with_signals
-from srcnum_hw.training.labels import Examples, bin_labels, emitter_powers, island_labels
+from srcnum_hw.training.labels import (
+    Examples,
+    bin_labels,
+    emitter_powers,
+    island_labels,
+    resolvable,
+)
 from srcnum_hw.training.scenes import draw_array, draw_dice, draw_scene
 from srcnum_hw.types import Complex, Real
 
@@ -75,14 +81,15 @@ def _labelled_frames(rng: Generator, array: Array | None) -> Iterator[tuple[Surv
     scene = draw_scene(dice)
     iq, signals = simulate_with_signals(scene, dice.n_samples)
     if view := _survey(iq, rng, scene):
-        yield view, emitter_powers(signals, view)
+        yield view, resolvable(emitter_powers(signals, view), scene, np.arange(len(iq)))
     n_channels = int(rng.integers(2, len(iq) + 1)) if rng.random() < 0.5 else len(iq)
     n_samples = int(dice.n_samples / dice.log_uniform(1.5, 40))
     if n_samples > longest_without_bins(n_channels):
         start = rng.integers(dice.n_samples - n_samples)
         part = slice(start, start + n_samples)
-        if view := _survey(iq[rng.permutation(len(iq))[:n_channels], part], rng):
-            yield view, emitter_powers(signals[:, part], view)
+        channels = rng.permutation(len(iq))[:n_channels]
+        if view := _survey(iq[channels, part], rng):
+            yield view, resolvable(emitter_powers(signals[:, part], view), scene, channels)
 
 
 def _survey(iq: Complex, rng: Generator, scene: Scene | None = None) -> Survey | None:

@@ -45,8 +45,8 @@ def _pair(family: str) -> tuple[str, ...]:
 STAGES = {
     "snapshots": Stage(_pair("snapshots"), 24000, _recipe((64, 64), 24, 512, 0.01)),
     "paths": Stage(_pair("paths"), 8000, _recipe((64, 64), 24, 512, 0.03)),
-    "bins": Stage(_pair("bins"), 10000, _recipe((128, 96), 16, 512, 0.05)),
-    "judge": Stage(("judge",), 34000, _recipe((160, 80), 24, 512, 0.2)),
+    "bins": Stage(_pair("bins"), 12000, _recipe((128, 96), 18, 512, 0.05)),
+    "judge": Stage(("judge",), 32000, _recipe((160, 80), 24, 512, 0.2)),
     "confidence": Stage(("confidence",), 8000, _recipe((24,), 40, 128, 0.1)),
 }
 

@@ -4,10 +4,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from srcnum_hw.counting.covariance import bin_powers
+from srcnum_hw.counting.covariance import bin_powers, eigenvalues
 from srcnum_hw.counting.islands import Islands
 from srcnum_hw.counting.survey import Survey
 from srcnum_hw.estimators.field import COPY, NEW, PHANTOM
+from srcnum_hw.simulation.scene import Scene
 from srcnum_hw.types import Complex, Integers, Real
 
 # Features (rows, inputs) and their labels (rows,).
@@ -25,6 +26,22 @@ def emitter_powers(signals: Complex, view: Survey) -> Real:
     powers = bin_powers(signals, view.levelled.n_bins)
     seen = powers * view.levelled.n_channels > _FAINTEST
     return powers * (seen & (powers > _DROWNED * powers.max(axis=1, keepdims=True)))
+
+
+def resolvable(powers: Real, scene: Scene, channels: Integers) -> Real:
+    """`powers` (bins, emitters) less those that raise no eigenvalue, as when bearings are close."""
+    crowded = np.count_nonzero(powers, axis=1) > 1
+    # Echoes give even neighbours signatures of their own.
+    if not crowded.any() or any(emitter.echoes for emitter in scene.emitters):
+        return powers
+    bearings_deg = [emitter.bearing_deg or 0 for emitter in scene.emitters]
+    steering = scene.array.steering(bearings_deg, scene.center_hz)[:, channels]
+    steering *= 10 ** (scene.receiver.antenna_db[channels] / 20)
+    roots = np.sqrt(powers[crowded])
+    values = eigenvalues(roots[:, :, None] * (steering @ steering.conj().T) * roots[:, None])
+    n_seen = np.full(len(powers), powers.shape[1])
+    n_seen[crowded] = np.count_nonzero(values > _FAINTEST, axis=1)
+    return powers * ((-powers).argsort(axis=1).argsort(axis=1) < n_seen[:, None])
 
 
 def bin_labels(powers: Real, n_channels: int) -> Integers:

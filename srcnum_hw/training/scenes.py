@@ -12,7 +12,7 @@ from srcnum_hw.simulation.scene import DEFAULT_CENTER_HZ, Emitter, Scene, standa
 from srcnum_hw.simulation.scene import DEFAULT_SAMPLE_RATE_HZ as SPAN_HZ
 from srcnum_hw.simulation.waveforms import WAVEFORMS
 
-_CHANNELS = {2: 12, 3: 5, 4: 20, 5: 36, 6: 3, 7: 2, 8: 16, 10: 2.5, 12: 1.5, 16: 2}
+_CHANNELS = {2: 12, 3: 5, 4: 20, 5: 36, 6: 3, 7: 2, 8: 16, 10: 3.5, 12: 2, 14: 0.5, 16: 3}
 _WIDE_KINDS = ("ofdm", "ofdm", "noise", "skirted-noise", "qpsk", "qam16", "bpsk", "chirp")
 _ANY_KINDS = (*WAVEFORMS, "qpsk", "qpsk", "noise", "fsk", "fm", "tone")
 
@@ -45,12 +45,17 @@ def draw_scene(dice: Dice) -> Scene:
     # In a short frame chance looks most like a signal.
     if dice.n_samples < 8000 and rng.random() < 0.08:
         return dice.scene([], draw_impairments(dice), rng.uniform(-26, -10))
+    # A large array has many counts to learn, and only sources that overlap teach the high ones.
+    if dice.n_channels > 5 and rng.random() < 0.02 * dice.n_channels + 0.1:
+        n_sources = int(rng.integers(3, dice.n_channels))
+        impairments = draw_impairments(dice) if rng.random() < 0.6 else Impairments.none()
+        return dice.scene(_white(dice, n_sources), impairments, rng.uniform(-22, -10))
     if choice < 0.26:
         return draw_family(str(rng.choice(list(FAMILIES))), dice)
     if choice < 0.44:
         return _indoors(dice)
     if choice < 0.55:
-        emitters = _white(dice)
+        emitters = _white(dice, dice.how_many(0, 4 if rng.random() < 0.7 else dice.n_channels))
     elif choice < 0.65:
         emitters = FAMILIES[str(rng.choice(list(FAMILIES)))](dice)
     elif choice < 0.76:
@@ -160,15 +165,14 @@ def _disturbed(dice: Dice, emitter: Emitter) -> Emitter:
     return dice.as_burst(emitter, dice.log_uniform(0.03, 0.9)) if rng.random() < 0.2 else emitter
 
 
-def _white(dice: Dice) -> list[Emitter]:
+def _white(dice: Dice, n: int) -> list[Emitter]:
     """Sources that fill the span evenly, as in textbooks, sometimes under narrow ones."""
     rng = dice.rng
-    n = dice.how_many(0, 4 if rng.random() < 0.55 else dice.n_channels)
     top_db = rng.uniform(0, 35) if rng.random() < 0.85 else rng.uniform(35, 80)
     snr_db = (max(top_db - rng.uniform(0, 20), 0), top_db)
     emitters = [
         dice.emitter(0, 1.2 * SPAN_HZ, snr_db, bearing_deg, ("noise",))
-        for bearing_deg in dice.bearings(n, 12)
+        for bearing_deg in dice.bearings(n, rng.uniform(8, 50))
     ]
     narrow = min(int(rng.choice([0, 0, 0, 1, 2])), dice.n_channels - 1 - n)
     return emitters + dice.apart(narrow, (max(top_db - 15, 5), top_db + 15))

@@ -17,7 +17,7 @@ from srcnum_hw.simulation.scene import DEFAULT_CENTER_HZ, Echo, Emitter
 from srcnum_hw.simulation.scene import DEFAULT_SAMPLE_RATE_HZ as SPAN_HZ
 from srcnum_hw.simulation.simulator import simulate
 from srcnum_hw.simulation.snapshots import draw_snapshots
-from srcnum_hw.training.labels import Examples
+from srcnum_hw.training.labels import Examples, resolvable
 from srcnum_hw.training.scenes import draw_array, draw_impairments
 from srcnum_hw.types import Complex, Integers
 
@@ -34,7 +34,7 @@ def snapshot_examples(rng: Generator, array: Array | None) -> Iterator[Examples]
     else:
         array = array or draw_array(rng)
         dice = Dice(rng, array, 4096)
-        n_sources = dice.how_many(0, 4 if rng.random() < 0.7 else array.n_sensors)
+        n_sources = dice.how_many(0, 4 if rng.random() < 0.55 else array.n_sensors - 1)
         top_db = rng.uniform(0, 40)
         emitters = _sources(dice, dice.bearings(n_sources, 12), top_db, rng.uniform(0, 20))
         impairments = draw_impairments(dice)
@@ -43,7 +43,9 @@ def snapshot_examples(rng: Generator, array: Array | None) -> Iterator[Examples]
         if rng.random() < 0.08:
             scene = dice.with_weak_channel(scene, rng.uniform(8, 40))
         n_samples = int(dice.log_uniform(14, longest_without_bins(array.n_sensors)))
-        iq, counts = _frames(simulate(scene, _FRAMES_OF_A_SCENE * n_samples), n_sources)
+        powers = np.array([[emitter.power(SPAN_HZ) for emitter in emitters]])
+        n_seen = np.count_nonzero(resolvable(powers, scene, np.arange(array.n_sensors)))
+        iq, counts = _frames(simulate(scene, _FRAMES_OF_A_SCENE * n_samples), int(n_seen))
     covariances = sample_covariances(iq)
     # A weak channel may stay on one step of the converter, and the counter would leave it out.
     alive = diagonals(covariances).all(axis=1)

@@ -14,6 +14,8 @@ _FREQUENCY = re.compile(
 
 def parse_hz(value: str | float) -> float:
     """Read a frequency or sample rate such as `433.92M`, `12.5 kHz` or `2.4e6`."""
+    if isinstance(value, int | float) and math.isfinite(value):
+        return float(value)
     match = _FREQUENCY.fullmatch(str(value).strip())
     if match is None:
         raise InputError(f"{value!r} is not a frequency. Write it like 433.92M, 12.5k or 2400000.")
@@ -22,8 +24,8 @@ def parse_hz(value: str | float) -> float:
 
 def parse_positive_hz(value: str | float) -> float:
     """Read a tuned frequency or a sample rate, which must be above zero."""
-    value_hz = float(value) if isinstance(value, int | float) else parse_hz(value)
-    if not 0 < value_hz < math.inf:
+    value_hz = parse_hz(value)
+    if value_hz <= 0:
         raise InputError(
             f"{value!r} is not a frequency above zero. Write it like 433.92M or 2.4e6."
         )

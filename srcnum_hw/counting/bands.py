@@ -54,20 +54,6 @@ def find_spans(islands: Islands, counted: Islands, copies: Islands, heights: Rea
     return spans
 
 
-def within(spans: list[Span], low: float, high: float) -> list[Span]:
-    """What is left of `spans` between two places in bins. A neighbour's skirt is not in it."""
-    kept = []
-    for span in spans:
-        start, stop = max(span.low, low), min(span.high, high)
-        if stop - start < 0.3 * min(span.high - span.low, high - low):
-            continue
-        margin, members = 0.2 * (stop - start), span.members
-        inside = (members.high - 0.5 > start + margin) & (members.low - 0.5 < stop - margin)
-        inside[0] |= not inside.any()
-        kept.append(replace(span, low=start, high=stop, members=members[inside]))
-    return kept
-
-
 def _runs(peaks: Islands, counted: Islands, copies: Islands, curve: Real) -> list[tuple[int, int]]:
     """The occupied stretches that hold a transmitter, each joined to its detached tones."""
     occupied = peaks.cover(curve.size).any(axis=0) | counted.cover(curve.size).any(axis=0)

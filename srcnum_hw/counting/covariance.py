@@ -60,18 +60,25 @@ def _segments_needed(n_channels: int) -> int:
 
 def bin_covariances(iq: Complex, n_bins: int, scale: float = 1.0) -> Bins:
     """Analyse every sample of (channels, samples) complex64, multiplied by `scale`."""
-    n_segments, blocks = split(iq, n_bins, iq.shape[1] <= _LONGEST_OVERLAPPED, scale)
-    share = 1 if n_segments <= 2 * _KEPT_SEGMENTS else _KEPT_SEGMENTS / n_segments
+    is_short = iq.shape[1] <= _LONGEST_OVERLAPPED
+    n_segments, blocks = split(iq, n_bins, is_short, scale)
+    keeps_all = n_segments <= _KEPT_SEGMENTS * (2 if is_short else 1)
+    n_kept = n_segments if keeps_all else _KEPT_SEGMENTS
+    kept = np.empty((n_bins, len(iq), n_kept), np.complex64)
     sums: Complex = np.zeros((n_bins, len(iq), len(iq)), complex)
-    kept, n_owed = [], 0.0
+    n_seen = n_filled = 0
     for block in blocks:
         # The window confines a constant to three bins.
         _remove_dc(block[n_bins // 2 - 1 : n_bins // 2 + 2])
         sums += products(block)
-        if (n_owed := n_owed + share * block.shape[-1]) >= min(_SHORTEST_KEPT, n_segments):
-            kept.append(block[..., : int(n_owed)].copy())
-            n_owed -= kept[-1].shape[-1]
-    return Bins(sums / n_segments, n_segments, np.concatenate(kept, axis=-1))
+        n_seen += block.shape[-1]
+        run = block[..., : n_kept * n_seen // n_segments - n_filled]
+        if run.shape[-1] == n_segments:
+            kept, n_filled = block, n_segments
+        elif run.shape[-1] >= _SHORTEST_KEPT or n_seen == n_segments:
+            kept[..., n_filled : n_filled + run.shape[-1]] = run
+            n_filled += run.shape[-1]
+    return Bins(sums / n_segments, n_segments, kept[..., :n_filled])
 
 
 def bin_powers(iq: Complex, n_bins: int) -> Real:

@@ -6,12 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from srcnum_hw.counting.bands import Span, find_spans, within
+from srcnum_hw.counting.bands import Span, find_spans
 from srcnum_hw.counting.cell import sample_covariances, snapshot_cell
 from srcnum_hw.counting.confidence import confidence_features, confidence_in
 from srcnum_hw.counting.covariance import Bins, decibels, diagonals
 from srcnum_hw.counting.health import Health
 from srcnum_hw.counting.levelling import Levelled, level, loaded, transformed, whitening
+from srcnum_hw.counting.selection import spans_within
 from srcnum_hw.counting.survey import survey
 from srcnum_hw.counting.verdict import judge, propose
 from srcnum_hw.estimators import NAMES
@@ -66,12 +67,10 @@ def find_in_bins(
 
     def spans(group: int) -> list[Span]:
         own = islands.group == group
-        found = find_spans(
-            islands[own], islands[own & (odds > 0.5)], islands[own & copied], proposals.heights
-        )
-        return found if limits is None else within(found, *limits)
+        parts = islands[own], islands[own & (odds > 0.5)], islands[own & copied], proposals.heights
+        return find_spans(*parts) if limits is None else spans_within(*parts, limits)
 
-    limits = None if edges is None else tuple((edge + 0.5) * levelled.n_bins for edge in edges)
+    limits = edges and ((edges[0] + 0.5) * levelled.n_bins, (edges[1] + 0.5) * levelled.n_bins)
     judged = islands.group == 0
     if limits is None:
         totals = np.bincount(islands.group[odds > 0.5], minlength=len(NAMES)).tolist()

@@ -80,9 +80,9 @@ def level(bins: Bins, response: Complex | None = None, noise: Complex | None = N
         still_white = quiet.any() and coherence(floor) < _WHITE_COHERENCE
         floor = identity * (size if still_white else min(1, size)) + 0j
     whitener = whitening(floor)
-    white = (covariances.reshape(n_bins, -1) @ np.kron(whitener, whitener.conj()).T).reshape(
-        covariances.shape
-    )
+    # As two long products, which is far faster than two short ones for each bin.
+    half = (covariances.reshape(-1, n_channels) @ whitener.conj().T).reshape(covariances.shape)
+    white = (half.conj().mT.reshape(-1, n_channels) @ whitener.conj().T).reshape(half.shape)
     plain = scaled(covariances, diagonals(floor))
     return Levelled(bins, plain, white, whitener @ correction, quiet.mean(), noise is not None)
 

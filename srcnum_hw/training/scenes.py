@@ -56,7 +56,7 @@ def draw_scene(dice: Dice) -> Scene:
         return _indoors(dice)
     if choice < 0.55:
         emitters = _white(dice, dice.how_many(0, 4 if rng.random() < 0.7 else dice.n_channels))
-    elif choice < 0.65:
+    elif choice < 0.63:
         emitters = FAMILIES[str(rng.choice(list(FAMILIES)))](dice)
     elif choice < 0.76:
         emitters = _channel_plan(dice)
@@ -128,13 +128,17 @@ def _anything(dice: Dice) -> list[Emitter]:
 
 def _channel_plan(dice: Dice) -> list[Emitter]:
     """Stations in neighbouring channels, many of them on one mast."""
-    rng, n = dice.rng, int(dice.rng.integers(2, 8))
+    rng, n = dice.rng, int(dice.rng.choice([2, 2, 3, 3, 4, 5, 7]))
     spacing_hz = dice.log_uniform(25e3, 0.9 * SPAN_HZ / n)
     start_hz = rng.uniform(-0.45 * SPAN_HZ, 0.45 * SPAN_HZ - (n - 1) * spacing_hz)
     bearings, top_db = dice.bearings(int(rng.integers(1, n + 1))), rng.uniform(10, 32)
     emitters, packed = [], rng.random() < 0.4
-    for index, own_deg in enumerate(dice.bearings(n)):
-        bearing_deg = own_deg if packed else rng.choice(bearings)
+    # Some channels are shared.
+    indices = [*range(n), *rng.integers(n, size=dice.how_many(0, 3) * (rng.random() < 0.45))]
+    for place, (index, own_deg) in enumerate(
+        zip(indices, dice.bearings(len(indices)), strict=True)
+    ):
+        bearing_deg = own_deg if packed or place >= n else rng.choice(bearings)
         width_hz = spacing_hz * (rng.uniform(0.7, 1) if packed else rng.uniform(0.2, 0.8))
         snr_db = (max(top_db - 18, 4), top_db)
         emitters.append(dice.emitter(start_hz + index * spacing_hz, width_hz, snr_db, bearing_deg))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from srcnum_hw import Counter, Frame, SrcnumError, count, count_batch
 from srcnum_hw.simulation.receiver import Impairments
-from srcnum_hw.simulation.scene import Emitter, make_scene
+from srcnum_hw.simulation.scene import Echo, Emitter, make_scene
 from srcnum_hw.simulation.simulator import simulate
 from srcnum_hw.simulation.snapshots import draw_snapshots
 
@@ -222,3 +222,30 @@ def test_a_carrier_with_no_noise_is_one_transmitter(n_channels, n_samples, cycle
     phases = np.random.default_rng(n_channels).random((n_channels, 1))
     carrier = np.exp(2j * np.pi * cycles * np.arange(n_samples)).astype(np.complex64)
     assert count(np.exp(2j * np.pi * phases).astype(np.complex64) * carrier).count == 1
+
+
+@pytest.mark.parametrize("n_inside", [0, 1, 2])
+def test_the_skirts_of_strong_neighbours_are_not_in_the_band(n_inside):
+    neighbours = [Emitter("fm", 2e5 + 25e3 * k, 22e3, 25, 90 + 60 * k) for k in (-1, 1)]
+    inside = [Emitter("qpsk", 2e5, 18e3, 12, bearing_deg) for bearing_deg in (220, 310)]
+    iq = simulate(make_scene(*neighbours, *inside[:n_inside]), 2**17)
+    assert count(iq, RATE, band=(2e5, 25e3)).count == n_inside
+
+
+@given(st.floats(-1.19e6, 1.19e6), st.floats(2, 6.5), st.sampled_from([300, 5000]))
+def test_every_band_reported_lies_within_the_chosen_one(iq, center_hz, decades, n_samples):
+    width_hz = 10**decades
+    report = count(iq[:, :n_samples], RATE, band=(center_hz, width_hz))
+    assert report.count == sum(band.count for band in report.bands)
+    for band in report.bands:
+        assert band.width_hz >= 0
+        assert abs(band.center_hz - center_hz) + band.width_hz / 2 <= width_hz / 2 + 1
+
+
+@pytest.mark.parametrize("doppler_hz", [30, 120])
+def test_a_moving_echo_is_not_another_transmitter(doppler_hz):
+    echo = Echo(200, 1, -4, doppler_hz=doppler_hz)
+    scene = make_scene(Emitter("qpsk", 3e5, 1e5, 20, 40, echoes=(echo,)))
+    report = count(simulate(scene, 65536))
+    assert report.count == 1
+    assert report.bands[0].eigenvalues_db[1] > 10

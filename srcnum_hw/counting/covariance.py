@@ -12,10 +12,10 @@ MOST_BINS = 256
 _FEWEST_BINS = 16
 _FINEST_BINS = 4096
 _BINS_IN_BAND = 8
-_KEPT_SEGMENTS, _SHORTEST_KEPT = 256, 16
+_KEPT_RUNS, _RUN_SEGMENTS = 16, 16
 _DC_SEGMENTS = 64
 # Overlap doubles the cost. Longer frames have snapshots to spare.
-_LONGEST_OVERLAPPED = 2**17
+_LONGEST_OVERLAPPED = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,25 +60,23 @@ def _segments_needed(n_channels: int) -> int:
 
 def bin_covariances(iq: Complex, n_bins: int, scale: float = 1.0) -> Bins:
     """Analyse every sample of (channels, samples) complex64, multiplied by `scale`."""
-    is_short = iq.shape[1] <= _LONGEST_OVERLAPPED
-    n_segments, blocks = split(iq, n_bins, is_short, scale)
-    keeps_all = n_segments <= _KEPT_SEGMENTS * (2 if is_short else 1)
-    n_kept = n_segments if keeps_all else _KEPT_SEGMENTS
-    kept = np.empty((n_bins, len(iq), n_kept), np.complex64)
+    overlap = iq.shape[1] <= _LONGEST_OVERLAPPED
+    n_segments, blocks = split(iq, n_bins, overlap, scale)
     sums: Complex = np.zeros((n_bins, len(iq), len(iq)), complex)
-    n_seen = n_filled = 0
+    run = n_segments if overlap else min(_RUN_SEGMENTS, n_segments)
+    starts = np.linspace(0, n_segments - run, min(n_segments // run, _KEPT_RUNS)).astype(int)
+    kept = np.empty((n_bins, len(iq), starts.size * run), np.complex64)
     for block in blocks:
         # The window confines a constant to three bins.
         _remove_dc(block[n_bins // 2 - 1 : n_bins // 2 + 2])
         sums += products(block)
-        n_seen += block.shape[-1]
-        run = block[..., : n_kept * n_seen // n_segments - n_filled]
-        if run.shape[-1] == n_segments:
-            kept, n_filled = block, n_segments
-        elif run.shape[-1] >= _SHORTEST_KEPT or n_seen == n_segments:
-            kept[..., n_filled : n_filled + run.shape[-1]] = run
-            n_filled += run.shape[-1]
-    return Bins(sums / n_segments, n_segments, kept[..., :n_filled])
+        for place, start in enumerate(starts.tolist()):
+            first, stop = max(start, 0), min(start + run, block.shape[-1])
+            if first < stop:
+                shift = place * run - start
+                kept[..., first + shift : stop + shift] = block[..., first:stop]
+        starts -= block.shape[-1]
+    return Bins(sums / n_segments, n_segments, kept)
 
 
 def bin_powers(iq: Complex, n_bins: int) -> Real:

@@ -12,7 +12,8 @@ from srcnum_hw.estimators.field import COPY, N_CLASSES, NEW, Models
 from srcnum_hw.types import Integers, Mask, Real
 
 # A level is proposed on less than even odds: the judge sees the whole island and has the last word.
-_PROPOSED = 0.4
+# Above the first level the samples can tell leakage from a source, so less will do.
+_PROPOSED, _PROPOSED_ABOVE = 0.4, 0.15
 _NETWORKS = 2
 _OVER_FLOOR_DB = 0.5
 # Training scenes hold far more barely visible transmitters than the air does. This undoes the bias.
@@ -48,7 +49,9 @@ def propose(view: Survey, models: Models, one_sided: bool = False) -> Proposals:
     if one_sided:
         support[..., : view.levelled.n_bins // 2] = 0
     heights = heights_db(view.fine_db)
-    islands = find_islands(support > _PROPOSED, view.fine_db, heights)
+    occupied = support > _PROPOSED
+    occupied[0, 1:] = occupied[0, :1] & (support[0, 1:] > _PROPOSED_ABOVE)
+    islands = find_islands(occupied, view.fine_db, heights)
     evidence = (
         island_features(view, islands, support, heights) if len(islands) else np.zeros((0, 0))
     )

@@ -9,7 +9,7 @@ from srcnum_hw.frame import MAX_CHANNELS
 from srcnum_hw.types import Real
 
 # Beyond this, more snapshots show only the receiver's flaws more clearly.
-MOST_SNAPSHOTS = 1024
+MOST_SNAPSHOTS = 512
 _COMMON_SIZES = (2, 3, 4, 5, 8)
 
 

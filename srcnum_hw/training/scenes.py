@@ -13,6 +13,8 @@ from srcnum_hw.simulation.scene import DEFAULT_SAMPLE_RATE_HZ as SPAN_HZ
 from srcnum_hw.simulation.waveforms import WAVEFORMS
 
 _CHANNELS = {2: 12, 3: 5, 4: 20, 5: 36, 6: 3, 7: 2, 8: 16, 10: 3.5, 12: 2, 14: 0.5, 16: 3}
+# Sources that overlap are the hardest to tell from leakage.
+_TAUGHT_FAMILIES = (*FAMILIES, *["co-channel"] * 4, *["near-far"] * 2, "close")
 _WIDE_KINDS = ("ofdm", "ofdm", "noise", "skirted-noise", "qpsk", "qam16", "bpsk", "chirp")
 _ANY_KINDS = (*WAVEFORMS, "qpsk", "qpsk", "noise", "fsk", "fm", "tone")
 
@@ -51,13 +53,13 @@ def draw_scene(dice: Dice) -> Scene:
         impairments = draw_impairments(dice) if rng.random() < 0.6 else Impairments.none()
         return dice.scene(_white(dice, n_sources), impairments, rng.uniform(-22, -10))
     if choice < 0.26:
-        return draw_family(str(rng.choice(list(FAMILIES))), dice)
+        return draw_family(str(rng.choice(_TAUGHT_FAMILIES)), dice)
     if choice < 0.44:
         return _indoors(dice)
     if choice < 0.55:
         emitters = _white(dice, dice.how_many(0, 4 if rng.random() < 0.7 else dice.n_channels))
     elif choice < 0.63:
-        emitters = FAMILIES[str(rng.choice(list(FAMILIES)))](dice)
+        emitters = FAMILIES[str(rng.choice(_TAUGHT_FAMILIES))](dice)
     elif choice < 0.76:
         emitters = _channel_plan(dice)
     elif choice < 0.81:

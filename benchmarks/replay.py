@@ -118,7 +118,8 @@ def main() -> None:
         for gigabytes in sizes:
             length_s = write_long(folder / "long", frames, gigabytes)
             size_gb = (folder / "long.sigmf-data").stat().st_size / 1e9
-            one, two = replay(folder / "long", 1), replay(folder / "long", 2)
+            turns = [[replay(folder / "long", jobs) for jobs in (1, 2)] for _ in range(3)]
+            one, two = (min(runs, key=lambda run: run.seconds) for runs in zip(*turns, strict=True))
             if one.output != two.output:
                 raise RuntimeError("two jobs printed other reports than one")
             print(

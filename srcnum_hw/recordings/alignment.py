@@ -10,7 +10,7 @@ from srcnum_hw.calibration import store
 from srcnum_hw.calibration.model import Calibration
 from srcnum_hw.errors import InputError
 from srcnum_hw.recordings.combining import join_unbroken, side_by_side
-from srcnum_hw.recordings.offsets import MIN_SAMPLES, Coherence, Peak, rough_lags
+from srcnum_hw.recordings.offsets import MIN_SAMPLES, Coherence, Peak, rough_lags, sharp_lags
 from srcnum_hw.recordings.segment import Segment, Track
 from srcnum_hw.types import Complex, Integers
 
@@ -35,6 +35,11 @@ def find_shifts(tracks: Sequence[Track], calibration: str | Path | Calibration |
     if is_calibrated and np.ptp(lags - known) <= _ECHO_SAMPLES:
         lags = known
     lags = _confirmed(probes, lags, known)
+    if not is_calibrated and probes.room(lags):
+        further = sharp_lags(probes.read(lags, min(probes.room(lags), _QUICK_SAMPLES)))
+        # One sample alone is ordinary skew between receivers that started together.
+        if np.ptp(lags) or np.abs(further).max() > 1:
+            lags = lags + further
     if len(matched) < len(tracks):
         _check_unmatched(probes, lags, matched if len(matched) > 1 else [])
     shifts = lags - known

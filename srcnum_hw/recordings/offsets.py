@@ -1,6 +1,6 @@
 """Measures the offsets in time between channels from whatever signals they share.
 
-Everything is judged band by band, by coherence and never by phase. Across bands, transmitters at
+Signals are judged band by band, by coherence and never by phase. Across bands, transmitters at
 different bearings can be brought into phase by a shift that is no offset at all.
 """
 
@@ -18,6 +18,7 @@ _LINE_NEIGHBOURS, _LINE_CEILING = 32, 3.0
 # Log-likelihoods: what a channel must gain to part from the others, and all must gain to be moved.
 _OWN_OFFSET_NATS, _EVIDENCE_NATS = 8.0, 60.0
 _SWEEPS = 6
+_SHARP_REACH, _SHARP_DEVIATIONS = 256, 6.0
 # A strong carrier's phase noise is not shared either, but it is a smaller part of the power.
 _STRANGE_POWER = 0.01
 
@@ -56,6 +57,21 @@ def rough_lags(iq: Complex, reference: int) -> list[Peak | None]:
         repeats = (scores.max(axis=1) > _CLEAR_IN_A_BAND) & ~_stands_alone(scores, lags)
         peaks.append(_peak(scores[~repeats], lags) or _peak(scores, lags))
     return peaks
+
+
+def sharp_lags(iq: Complex) -> Integers:
+    """Each channel's last few samples of lag, where something wide shows them. Otherwise 0.
+
+    Only a signal or a shared noise that fills much of the span gives a peak one sample wide, and
+    only such a signal minds so small an offset.
+    """
+    spectra = _spectra(iq, iq.shape[1])
+    spectra /= np.abs(spectra) + np.float32(1e-30)
+    lags = np.arange(-_SHARP_REACH, _SHARP_REACH + 1)
+    heights = np.abs(fft.ifft(spectra * spectra[0].conj(), norm="ortho")[:, lags])
+    best, top = lags[heights.argmax(axis=1)], heights.max(axis=1)
+    elsewhere = (heights * (np.abs(lags - best[:, None]) > 1)).max(axis=1)
+    return best * ((top > _SHARP_DEVIATIONS) & (top > 2 * elsewhere))
 
 
 def _peak(scores: Real, lags: Integers) -> Peak | None:

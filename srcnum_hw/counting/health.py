@@ -89,9 +89,16 @@ def _clipped_share(parts: Real) -> float:
     """Clipping piles numbers up on one extreme value, whatever the scale and the format."""
     if parts.shape[1] < 2 * _PIECE_SAMPLES:
         return 0.0
-    top, bottom = parts.max(axis=1, keepdims=True), parts.min(axis=1, keepdims=True)
-    on_rail = np.count_nonzero((parts == top) | (parts == bottom), axis=1)
-    near_rail = np.count_nonzero((parts > 0.95 * top) | (parts < 0.95 * bottom), axis=1)
-    # A converter that uses only a few of its steps also repeats its extremes, with none near them.
-    clipped = (on_rail >= _FEWEST_CLIPPED) & (near_rail > on_rail)
-    return float((on_rail * clipped).max() / parts.shape[1])
+    share = 0.0
+    for row in np.sort(parts, axis=1):
+        bottom, top = row[[0, -1]]
+        low, high = row.searchsorted(bottom, "right"), row.searchsorted(top)
+        if (on_rail := low + row.size - high) >= _FEWEST_CLIPPED and low < high:
+            next_low, next_high = row[[low, high - 1]]
+            beside = row.searchsorted(next_low, "right") - low + high - row.searchsorted(next_high)
+            # Unclipped extremes repeat too, but less than the steps beside them or with none near.
+            if on_rail > 3 * beside and min(top - next_high, next_low - bottom) < 0.025 * (
+                top - bottom
+            ):
+                share = max(share, on_rail / row.size)
+    return float(share)

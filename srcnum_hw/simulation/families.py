@@ -199,6 +199,11 @@ def _mobile(dice: Dice) -> list[Emitter]:
     return [dice.moving(dice.with_echoes(emitter, 2)) for emitter in emitters]
 
 
+def _late_echoes(dice: Dice) -> list[Emitter]:
+    emitters = dice.together(dice.how_many(1, 2), (12, 28), (30e3, 1e6))
+    return [dice.with_echoes(emitter, min(20, dice.n_samples / 400)) for emitter in emitters]
+
+
 def _up_to(dice: Dice, low: int, high: int) -> int:
     return int(dice.rng.integers(low, high + 1))
 
@@ -222,6 +227,7 @@ FAMILIES: dict[str, Callable[[Dice], list[Emitter]]] = {
     "adjacent": _adjacent,
     "at-dc": _at_dc,
     "mobile": _mobile,
+    "late-echoes": _late_echoes,
     "dead-antenna": lambda dice: dice.either(
         dice.how_many(1, min(3, dice.n_channels - 2) or 1), (8, 22)
     ),

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from srcnum_hw import Counter, Frame, SrcnumError, count, count_batch
+from srcnum_hw.counting.health import examine
 from srcnum_hw.simulation.receiver import Impairments
 from srcnum_hw.simulation.scene import Echo, Emitter, make_scene
 from srcnum_hw.simulation.simulator import simulate
@@ -249,3 +250,11 @@ def test_a_moving_echo_is_not_another_transmitter(doppler_hz):
     report = count(simulate(scene, 65536))
     assert report.count == 1
     assert report.bands[0].eigenvalues_db[1] > 10
+
+
+@pytest.mark.parametrize("kind", ["tone", "fm", "qpsk"])
+def test_a_steady_envelope_under_full_scale_is_not_flagged_as_clipping(kind):
+    flaws = Impairments(noise_dbfs=-38)
+    iq = simulate(make_scene(Emitter(kind, 3e5, 1e5, 40), impairments=flaws), 40 * 4096)
+    assert np.abs(iq.view(np.float32)).max() < 1
+    assert not any(examine(frame).flags for frame in np.hsplit(iq, 40))

@@ -200,7 +200,7 @@ def _mobile(dice: Dice) -> list[Emitter]:
 
 
 def _late_echoes(dice: Dice) -> list[Emitter]:
-    emitters = dice.together(dice.how_many(1, 2), (12, 28), (30e3, 1e6))
+    emitters = dice.together(dice.how_many(1, 2), (12, 28), (30e3, 400e3), (*_FLAT_KINDS, "fm"))
     return [dice.with_echoes(emitter, min(20, dice.n_samples / 400)) for emitter in emitters]
 
 
@@ -226,6 +226,7 @@ FAMILIES: dict[str, Callable[[Dice], list[Emitter]]] = {
     "splatter": lambda dice: dice.apart(_up_to(dice, 1, 3), (12, 30), kinds=("ook", "square-bpsk")),
     "adjacent": _adjacent,
     "at-dc": _at_dc,
+    "carriers": lambda dice: dice.apart(_up_to(dice, 2, 5), (8, 35), (8e3, 30e3), ("tone", "am")),
     "mobile": _mobile,
     "late-echoes": _late_echoes,
     "dead-antenna": lambda dice: dice.either(

@@ -14,7 +14,14 @@ from srcnum_hw.simulation.waveforms import WAVEFORMS
 
 _CHANNELS = {2: 12, 3: 5, 4: 20, 5: 36, 6: 3, 7: 2, 8: 16, 10: 3.5, 12: 2, 14: 0.5, 16: 3}
 # Sources that overlap are the hardest to tell from leakage.
-_TAUGHT_FAMILIES = (*FAMILIES, *["co-channel"] * 4, *["near-far"] * 2, "close", "late-echoes")
+_TAUGHT_FAMILIES = (
+    *FAMILIES,
+    *["co-channel"] * 4,
+    *["near-far"] * 2,
+    "close",
+    "late-echoes",
+    "crowded",
+)
 _WIDE_KINDS = ("ofdm", "ofdm", "noise", "skirted-noise", "qpsk", "qam16", "bpsk", "chirp")
 _ANY_KINDS = (*WAVEFORMS, "qpsk", "qpsk", "noise", "fsk", "fm", "tone")
 
@@ -164,9 +171,7 @@ def _disturbed(dice: Dice, emitter: Emitter) -> Emitter:
     elif emitter.kind not in _WIDE_KINDS:
         emitter = replace(emitter, bandwidth_hz=min(emitter.bandwidth_hz, 0.25 * SPAN_HZ))
     if rng.random() < 0.15:
-        emitter = dice.with_echoes(
-            emitter, dice.log_uniform(0.3, 24 if dice.n_samples > 8000 else 6)
-        )
+        emitter = dice.with_echoes(emitter, dice.log_uniform(0.3, 6))
         # A carrier's moving echo is just another carrier.
         if emitter.kind not in ("tone", "am") and dice.n_samples > 8000 and rng.random() < 0.4:
             emitter = dice.moving(emitter)

@@ -9,7 +9,7 @@ from srcnum_hw.counting.bands import Span, find_spans
 from srcnum_hw.counting.islands import Islands
 from srcnum_hw.types import Real
 
-# A peak this near an edge may be only a neighbour's overlap, which the window smears inward.
+# An upper level's peak this near an edge may be a neighbour's overlap, smeared by the window.
 _EDGE_BINS = 3
 # A skirt falls by more than this over the outer quarter of the band.
 _FALL_DB = 4.0
@@ -45,7 +45,8 @@ def _present(counted: Islands, heights: Real, first: int, stop: int) -> Islands:
         counted.peak - first if first else bins.size,
         stop - 1 - counted.peak if stop < bins.size else bins.size,
     )
-    holds = (depths >= _EDGE_BINS) | (middle.max(axis=1) > curves.max(axis=1) - _FALL_DB)
+    has_own_peak = depths >= _EDGE_BINS * (counted.level > 0)
+    holds = has_own_peak | (middle.max(axis=1) > curves.max(axis=1) - _FALL_DB)
     inside = holds & (depths >= 0)
     # A neighbour's island also runs under any transmitter that has a peak of its own here.
     displaced = (cover[:, counted.peak] & (counted.level[:, None] == counted.level) & inside).any(1)

@@ -258,3 +258,10 @@ def test_a_steady_envelope_under_full_scale_is_not_flagged_as_clipping(kind):
     iq = simulate(make_scene(Emitter(kind, 3e5, 1e5, 40), impairments=flaws), 40 * 4096)
     assert np.abs(iq.view(np.float32)).max() < 1
     assert not any(examine(frame).flags for frame in np.hsplit(iq, 40))
+
+
+@pytest.mark.parametrize(
+    "emitter", [Emitter("tone", 3.9e5, 1e4, 25), Emitter("wide-fsk", 3e5, 2e5, 20)]
+)
+def test_a_peak_just_inside_the_band_is_counted(emitter):
+    assert count(simulate(make_scene(emitter), 65536), RATE, band=(3e5, 2.1e5)).count == 1

@@ -10,7 +10,7 @@ from srcnum_hw.counting.islands import Islands
 from srcnum_hw.types import Real
 
 # A copy this close to a transmitter's strength is one of its tones, and belongs in its band.
-_TONE_DB = 8.0
+TONE_DB = 8.0
 # A neighbour's splatter passes through a band at about the height of the valley between them.
 _OVER_VALLEY_DB = 5.0
 _OUTSIDE_SHARE = 0.01
@@ -65,7 +65,7 @@ def _runs(peaks: Islands, counted: Islands, copies: Islands, curve: Real) -> lis
         if run < len(runs) and run not in held:
             gaps = np.maximum(joined[:, 0] - runs[run, 1], runs[run, 0] - joined[:, 1])
             host = gaps.argmin()
-            if abs(tops[run] - tops[held[host]]) < _TONE_DB and gaps[host] < curve.size / 4:
+            if abs(tops[run] - tops[held[host]]) < TONE_DB and gaps[host] < curve.size / 4:
                 joined[host] = (
                     min(joined[host, 0], runs[run, 0]),
                     max(joined[host, 1], runs[run, 1]),
@@ -96,7 +96,7 @@ def _pieces(
             return whole
         homes[index], passing[index] = np.where(free, curve[tops], -np.inf).argmax(), False
     owned = sorted(Counter(homes.tolist()))
-    if np.delete(curve[tops], owned).max(initial=-np.inf) > curve[tops[owned]].min() - _TONE_DB:
+    if np.delete(curve[tops], owned).max(initial=-np.inf) > curve[tops[owned]].min() - TONE_DB:
         return whole
     edges = [low, *(a + int(curve[a:b].argmin()) for a, b in pairwise(tops[owned])), high]
     pieces = []

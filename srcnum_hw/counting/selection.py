@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from srcnum_hw.counting.bands import Span, find_spans
+from srcnum_hw.counting.bands import TONE_DB, Span, find_spans
 from srcnum_hw.counting.islands import Islands
 from srcnum_hw.types import Real
 
@@ -28,7 +28,12 @@ def spans_within(
         return _cut(some[(some.peak >= first) & (some.peak < stop)], first, stop)
 
     present = _cut(_present(counted, heights, first, stop), first, stop)
-    spans = find_spans(peaking_inside(islands), present, peaking_inside(copies), heights)
+    copies = peaking_inside(copies)
+    if len(counted) and not len(present):
+        # One tone of a transmitter may be here, while the one that was counted is not.
+        least_db = heights[counted.level, counted.peak].max() - TONE_DB
+        present = copies[np.flatnonzero(heights[copies.level, copies.peak] > least_db)[:1]]
+    spans = find_spans(peaking_inside(islands), present, copies, heights)
     return [
         replace(s, low=min(max(s.low, low), high), high=max(min(s.high, high), low)) for s in spans
     ]

@@ -265,3 +265,10 @@ def test_a_steady_envelope_under_full_scale_is_not_flagged_as_clipping(kind):
 )
 def test_a_peak_just_inside_the_band_is_counted(emitter):
     assert count(simulate(make_scene(emitter), 65536), RATE, band=(3e5, 2.1e5)).count == 1
+
+
+def test_either_tone_of_wide_fsk_is_counted_in_a_band_of_its_own_and_its_image_is_not():
+    scene = make_scene(Emitter("wide-fsk", 5e5, 4e5, 25), impairments=Impairments(noise_dbfs=-32))
+    iq = simulate(scene, 65536)
+    bands = [(center_hz, 1e5) for center_hz in (3.3e5, 6.7e5, -3.3e5, -6.7e5)]
+    assert [count(iq, RATE, band=band).count for band in bands] == [1, 1, 0, 0]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from srcnum_hw.simulation.waveforms import complex_noise, cosine_edge, phasors
-from srcnum_hw.types import Complex, Real
+from srcnum_hw.types import Complex, Integers, Real
 
 _STOPBAND = 10 ** (-50 / 20)
 _FLICKER_WIDTH, _DC_DRIFT_WIDTH = 0.008, 0.003
@@ -171,7 +171,8 @@ class Receiver:
         iq.flat[hits] += 10 ** (15 / 20) * complex_noise(rng, hits.size)
         iq += self.dc.astype(np.complex64)[:, None]
         if flaws.dc_drift_db is not None:
-            real, imaginary = _wander(2, iq.shape[1], _DC_DRIFT_WIDTH, rng) * 0.5**0.5
+            knots, held = _wander(2, iq.shape[1], _DC_DRIFT_WIDTH, rng)
+            real, imaginary = (knots * 0.5**0.5).take(held, axis=1)
             iq += np.outer(self.dc_drift.astype(np.complex64), real + 1j * imaginary)
         iq *= np.float32(10 ** (flaws.noise_dbfs / 20))
         if flaws.second_order_db is not None:
@@ -199,16 +200,16 @@ def _noise_mixing(n_channels: int, coherence: float, rng: Generator) -> Complex:
 def _jitter(flaws: Impairments, n_channels: int, n_samples: int, rng: Generator) -> Complex:
     """Each channel's oscillator as unit phasors."""
     oscillators = np.arange(n_channels) // flaws.channels_per_oscillator
-    phase = _wander(oscillators[-1] + 1, n_samples, flaws.phase_noise_width, rng)
-    return phasors(phase * math.radians(flaws.phase_noise_deg))[oscillators]
+    phase, held = _wander(oscillators[-1] + 1, n_samples, flaws.phase_noise_width, rng)
+    return phasors(phase * math.radians(flaws.phase_noise_deg))[oscillators].take(held, axis=1)
 
 
-def _wander(n_rows: int, n_samples: int, width: float, rng: Generator) -> Real:
-    """Real noise of unit power with a Lorentzian spectrum, drawn at a low rate and held."""
+def _wander(n_rows: int, n_samples: int, width: float, rng: Generator) -> tuple[Real, Integers]:
+    """Lorentzian noise of unit power at a low rate, and which of its values each sample holds."""
     hold = max(1, int(1 / (32 * width)))
     n_knots = 2 ** int(np.ceil(np.log2(n_samples / hold + 8)))
     shape = 1 / np.hypot(1, np.fft.rfftfreq(n_knots, hold) / width)
     shape /= np.sqrt(np.mean(shape**2))
     spectrum = complex_noise(rng, n_rows, shape.size) * shape.astype(np.float32)
     knots = np.fft.irfft(spectrum, norm="ortho")[:, : -(-n_samples // hold)]
-    return np.repeat(knots, hold, axis=1)[:, :n_samples]
+    return knots, np.arange(n_samples) // hold

@@ -1,8 +1,11 @@
 """`srcnum-hw train`."""
 
+from pathlib import Path
+
 import click
 
 from srcnum_hw.cli.groups import LazyGroup
+from srcnum_hw.errors import InputError
 
 _SUMMARIES = {
     "field": "The networks that count on real radios.",
@@ -19,3 +22,9 @@ def command() -> None:
       srcnum-hw train field --output my-networks
       srcnum-hw train paper --output paper-networks
     """
+
+
+def check_output(output: Path, overwrite: bool) -> None:
+    """Refuse to replace a folder's networks unasked."""
+    if not overwrite and ((output / "card.json").exists() or any(output.glob("*.safetensors"))):
+        raise InputError(f"{output} already holds networks. Give another --output, or --overwrite.")

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from srcnum_hw.cli.scene_options import many_scenes, simulated_array
-from srcnum_hw.errors import InputError
+from srcnum_hw.cli.train import check_output
 from srcnum_hw.text import printable
 
 _CARD_TRIALS = 100
@@ -52,8 +52,7 @@ def command(
       srcnum-hw train field --output my-networks --array ula:0.06 --channels 4 --freq 2.44G
       srcnum-hw replay capture.sigmf-meta --model my-networks
     """
-    if not overwrite and ((output / "card.json").exists() or any(output.glob("*.safetensors"))):
-        raise InputError(f"{output} already holds networks. Give another --output, or --overwrite.")
+    check_output(output, overwrite)
 
     from srcnum_hw.evaluation.field import Trials, evaluate_field
     from srcnum_hw.training.field import STAGES, train_field

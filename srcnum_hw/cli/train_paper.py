@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from srcnum_hw.errors import InputError
+from srcnum_hw.cli.train import check_output
 from srcnum_hw.files import write_atomically
 from srcnum_hw.text import printable
 
@@ -42,8 +42,7 @@ def command(output: Path, seed: int, epochs: int, overwrite: bool) -> None:
       srcnum-hw evaluate paper --model my-networks
     """
     card_path = output / "card.json"
-    if not overwrite and (card_path.exists() or any(output.glob("*.safetensors"))):
-        raise InputError(f"{output} already holds networks. Give another --output, or --overwrite.")
+    check_output(output, overwrite)
 
     from srcnum_hw.evaluation.paper import HEADLINE_CELLS, rows, score
     from srcnum_hw.training import paper

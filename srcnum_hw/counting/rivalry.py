@@ -93,20 +93,22 @@ def rivalry(view: Survey, islands: Islands, probe: Probe) -> list[Real]:
         np.concatenate(pairs, axis=1) * has_rival[:, None],
         np.log1p((rival & (likeness > 2)).sum(axis=1)),
         (above & touching).sum(axis=1),
-        _already_seen(islands, signal, np.where(earlier, apart, n_bins + 1), n_bins),
+        _already_seen(islands, signal, apart, earlier),
     ]
 
 
-def _already_seen(islands: Islands, signal: Complex, apart: Integers, most_apart: int) -> Real:
+def _already_seen(islands: Islands, signal: Complex, apart: Integers, earlier: Mask) -> Real:
     """How well the nearest earlier islands between them hold the two least held directions of each.
 
     Where two neighbours overlap, the island adds a transmitter only if one is not yet counted.
     """
     seen = np.zeros((len(islands), 2))
     upper = np.flatnonzero(islands.level)
-    nearest = apart[upper].argsort(axis=1, kind="stable")[:, :_NEIGHBOURS]
+    nearest = np.where(earlier, apart, np.inf)[upper].argsort(axis=1, kind="stable")[
+        :, :_NEIGHBOURS
+    ]
     cosines = signal[upper, None].conj().mT @ signal[nearest]
-    cosines *= (apart[upper[:, None], nearest] <= most_apart)[..., None, None]
+    cosines *= earlier[upper[:, None], nearest][..., None, None]
     # A high power keeps only the directions that two subspaces really share.
     shared = np.linalg.matrix_power(cosines @ cosines.conj().mT, 16).sum(axis=1)
     ranks = islands.level[upper, None] - np.arange(2)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import fft
 
+from srcnum_hw.filterbank import products
 from srcnum_hw.types import Complex, Integers, Mask, Real
 
 MIN_SAMPLES = 512
@@ -49,10 +50,10 @@ def rough_lags(iq: Complex, reference: int) -> list[Peak | None]:
         if channel == reference:
             peaks.append(Peak(0, unique=True))
             continue
-        products = (spectrum(channel) * against).reshape(n_bands, -1)
+        cross = (spectrum(channel) * against).reshape(n_bands, -1)
         # The taper and the padding make neighbouring products alike, which adds to the variance.
-        variances = 2.5 * np.vecdot(products, products).real + 1e-30
-        scores = np.abs(fft.ifft(products, norm="forward")) ** 2 / variances[:, None]
+        variances = 2.5 * np.vecdot(cross, cross).real + 1e-30
+        scores = np.abs(fft.ifft(cross, norm="forward")) ** 2 / variances[:, None]
         # A strong signal that repeats must not outvote a weak one that does not.
         repeats = (scores.max(axis=1) > _CLEAR_IN_A_BAND) & ~_stands_alone(scores, lags)
         peaks.append(_peak(scores[~repeats], lags) or _peak(scores, lags))
@@ -102,7 +103,7 @@ class Coherence:
         spectra = _cut_lines(spectra, _LINE_NEIGHBOURS).reshape(len(iq), n_cells, -1)
         by_cell = spectra.transpose(1, 0, 2)
         self._cell_snapshots = spectra.shape[2]
-        cells = np.vecdot(by_cell[:, None], by_cell[:, :, None]).astype(complex)
+        cells = products(by_cell).astype(complex)
         powers = np.einsum("cmm->cm", cells).real
         cells += (1e-5 * powers + 1e-30)[:, None] * np.eye(len(iq))
         self._cells = cells.reshape(-1, _CELLS_IN_A_BAND, len(iq), len(iq))

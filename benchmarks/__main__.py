@@ -13,6 +13,7 @@ BENCHMARKS = {
     "pluto": [],
     "kraken": ["--seconds", "8"],
     "replay": ["--gigabytes", "0.2", "0.4"],
+    "file_offsets": [],
     "dashboard": ["--seconds", "6", "--minutes", "0"],
 }
 
